@@ -1,0 +1,1 @@
+"""Text preparation, users' files, public data sets and labels."""

@@ -1,0 +1,38 @@
+"""Labelled sentence pairs, as training and evaluation take them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+MAX_SCORE = 5.0
+
+
+class Pair(NamedTuple):
+    """Two texts and their gold score, from 0 to 5."""
+
+    first: str
+    second: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Pairs from one source. With `binary` labels, every score is 0 (different) or 5 (duplicate)."""
+
+    name: str
+    pairs: list[Pair]
+    binary: bool = False
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def texts(self) -> list[tuple[str, str]]:
+        return [(pair.first, pair.second) for pair in self.pairs]
+
+    @property
+    def scores(self) -> list[float]:
+        return [pair.score for pair in self.pairs]
+
+    def select(self, indices: Iterable[int]) -> Self:
+        return type(self)(self.name, [self.pairs[index] for index in indices], self.binary)

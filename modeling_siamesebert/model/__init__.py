@@ -1,0 +1,1 @@
+"""The remote code: flat, and importing only torch and transformers."""

@@ -1,0 +1,1 @@
+"""From a model to a repository that strangers can load."""
