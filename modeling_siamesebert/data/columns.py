@@ -1,0 +1,118 @@
+"""Which columns hold the texts and the labels."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from .errors import InputError
+from .labels import parse_label
+from .names import is_half_of_pair, is_id_name, name_key, named_scores, named_texts
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's header, if it has one, and the filled cells of its first rows, column by column."""
+
+    source: str
+    header: list[str] | None
+    cells: list[list[str]]
+
+    def find_texts(self, count: int, stated: Sequence[str] | None) -> tuple[int, ...]:
+        """The text columns. One column where two were asked for holds both texts, a line each."""
+        if stated:
+            columns = tuple(self._find(column, "--text-columns") for column in stated)
+            if len(set(columns)) == len(columns) == count or self._is_packed(columns, count):
+                return columns
+            raise self._ask(f"needs {count} different text column{'s' * (count > 1)}", "--text-columns")
+        if count == 2 and self._is_sts_benchmark():
+            return 5, 6
+        header = self.header or []
+        readings = named_texts(header, count)
+        if count == 2 and not readings and any(map(is_half_of_pair, header)):
+            raise self._ask("has a name for only one text of the pair", "--text-columns")
+        readings = readings or self._texts_by_content(count)
+        if len(readings) != 1:
+            wanted = "column holds the text" if count == 1 else "two columns hold the texts"
+            raise self._ask(f"does not show which {wanted}", "--text-columns")
+        return readings[0]
+
+    def find_score(self, texts: Sequence[int], stated: str | None) -> int:
+        if stated:
+            return self._find(stated, "--score-column")
+        if self._is_sts_benchmark():
+            return 4
+        found = [index for index in named_scores(self.header or []) if index not in texts] or [
+            index
+            for index in self._where(lambda cell: parse_label(cell) is not None)
+            if index not in texts and not self._is_id(index)
+        ]
+        if len(found) != 1:
+            fault = "has several columns that may be the label" if found else "shows no column of labels"
+            raise self._ask(fault, "--score-column")
+        return found[0]
+
+    def layout_scale(self) -> str | None:
+        """SemEval's and the STS Benchmark's layouts are 0-5 by definition, whichever scores a file holds."""
+        ids = self.cells[0] if self.header is None and len(self.cells) == 4 else []
+        is_semeval = bool(ids) and all(re.fullmatch(r"\w+#SP\d+", cell) for cell in ids)
+        return "0-5" if is_semeval or self._is_sts_benchmark() else None
+
+    def _texts_by_content(self, count: int) -> list[tuple[int, ...]]:
+        def is_words(cell: str) -> bool:
+            is_code = re.fullmatch(r"[!-~]*[\d_/@#][!-~]*", cell) or not re.search(r"[^\W\d_]", cell)
+            return not is_code and parse_label(cell) is None
+
+        if len(self.cells) == count == 1:
+            return [(0,)]
+        worded = tuple(
+            index for index in self._where(is_words) if index not in named_scores(self.header or [])
+        )
+        # Beside sentences, a column of single words is a category or a name.
+        phrased = tuple(index for index in worded if index in self._where(lambda cell: len(cell.split()) > 1))
+        if self._is_packed(phrased, count):
+            return [phrased]
+        if len(self.cells) == len(worded) == count or (not phrased and len(worded) == count):
+            return [worded]
+        return [phrased] if len(phrased) == count else []
+
+    def _where(self, holds: Callable[[str], bool]) -> list[int]:
+        """The columns in which at least half the cells pass."""
+        return [i for i, cells in enumerate(self.cells) if cells and 2 * sum(map(holds, cells)) >= len(cells)]
+
+    def _is_packed(self, columns: Sequence[int], count: int) -> bool:
+        two_lined = self._where(lambda cell: len(split_packed(cell)) == 2)
+        return count == 2 and len(columns) == 1 and columns[0] in two_lined
+
+    def _is_id(self, index: int) -> bool:
+        if self.header and is_id_name(self.header[index]):
+            return True
+        cells = self.cells[index]
+        is_whole = len(cells) > 2 and all(cell.isdecimal() and len(cell) < 20 for cell in cells)
+        return is_whole and all(int(a) < int(b) for a, b in pairwise(cells))
+
+    def _is_sts_benchmark(self) -> bool:
+        """Its rows are genre, file, year, number, score, two texts and sometimes two credits."""
+        is_wide = self.header is None and len(self.cells) >= 7
+        return is_wide and bool(self.cells[0]) and all(cell.startswith("main-") for cell in self.cells[0])
+
+    def _find(self, column: str | int, flag: str) -> int:
+        column, header = str(column), self.header or []
+        found = [index for index, name in enumerate(header) if name.strip() == column.strip()]
+        if column.isdecimal() and 1 <= int(column) <= len(self.cells):
+            return int(column) - 1
+        found = found or [index for index, name in enumerate(header) if name_key(name) == name_key(column)]
+        if len(found) != 1:
+            raise self._ask(f"has {len(found) or 'no'} column{'s' * bool(found)} {column!r}", flag)
+        return found[0]
+
+    def _ask(self, fault: str, flag: str) -> InputError:
+        names = self.header or [cells[0] if cells else "" for cells in self.cells]
+        listing = ", ".join(f"{number} {name[:24]!r}" for number, name in enumerate(names[:12], 1))
+        other = ", or --delimiter if its cells were not split" if len(names) == 1 else ""
+        return InputError(f"{self.source} {fault} (its columns: {listing}); pass {flag}{other}")
+
+
+def split_packed(cell: str) -> list[str]:
+    """The texts of a cell that holds one on each line."""
+    return re.split(r"\r\n|\r|\n", cell.strip())

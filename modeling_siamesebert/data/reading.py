@@ -1,0 +1,132 @@
+"""The one reader of users' files and Hub data sets."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from statistics import mode
+from typing import NamedTuple
+
+from .cells import cell_text, filled_width
+from .columns import Columns, split_packed
+from .errors import InputError
+from .headers import find_start
+from .labels import to_scores
+from .options import ReadOptions
+from .pairs import Corpus, Pair
+from .tables import Table, open_table
+
+logger = logging.getLogger(__name__)
+
+_DEFAULTS = ReadOptions()
+
+
+class Row(NamedTuple):
+    """A row's number as its user sees it, a cell for each column of the header, and its trimmed texts."""
+
+    number: int
+    cells: list[object]
+    texts: tuple[str, ...]
+
+
+class Rows:
+    """A table's `header` and, on each iteration, its rows, streamed from the start."""
+
+    def __init__(self, table: Table, options: ReadOptions, texts: int) -> None:
+        self.name = table.name
+        self._table, self._texts = table, texts
+        sample, names, self._start = table.sample(), table.names, 0
+        if not sample and not names:
+            raise InputError(f"{self.name} is empty")
+        if names is None and (options.header or not table.is_list):
+            self._start, has_header = find_start(self.name, sample, options)
+            if self._start:
+                first = sample[self._start][0]
+                logger.warning("%s: the table starts at row %d; the rows above are a title", self.name, first)
+            if has_header:
+                names = [cell_text(cell) for cell in sample[self._start][1]]
+                self._start += 1
+            sample = sample[self._start :]
+
+        width = len(names) if table.names is not None and names else self._measure(names)
+        if names is not None:
+            names = [*names, *[""] * width][:width]
+        typed = [[cell_text(cell).strip() for cell in cells] for _, cells in sample]
+        filled = [[row[index] for row in typed if index < len(row) and row[index]] for index in range(width)]
+        self.columns = Columns(self.name, names, filled)
+        self.text_columns = self.columns.find_texts(texts, options.text_columns)
+        self.header = names or self._invent_header(options)
+
+    def __iter__(self) -> Iterator[Row]:
+        width = len(self.header)
+        for number, cells in islice(self._table.records(), self._start, None):
+            cells = [*cells[:width], *[None] * (width - len(cells))]
+            texts = [cell_text(cells[index]) for index in self.text_columns]
+            if len(texts) < self._texts:
+                texts = [*split_packed(texts[0]), ""]
+                if len(texts) > 3:
+                    raise InputError(
+                        f"{self.name}, row {number}: the text cell has {len(texts) - 1} lines; "
+                        "it needs one line for each text of the pair"
+                    )
+            yield Row(number, cells, tuple(text.strip() for text in texts[: self._texts]))
+
+    def _measure(self, names: list[str] | None) -> int:
+        """The table's width. Reading it all first also refuses a faulty file before any slow work."""
+        width = filled_width(list(names or ()))
+        sample = [cells for _, cells in self._table.sample()[self._start :]]
+        expected = len(names) if names else mode(map(len, sample))
+        # The STS Benchmark has credits after the texts of some rows.
+        is_strict = self._table.is_delimited and not (sample and str(sample[0][0]).startswith("main-"))
+        for number, cells in islice(self._table.records(), self._start, None):
+            width = max(width, filled_width(cells))
+            if is_strict and width > expected:
+                raise InputError(
+                    f"{self.name}, row {number}: {width} cells where the table has {expected}; "
+                    "put quotes round any cell that holds the delimiter, or pass the right --delimiter"
+                )
+        return width
+
+    def _invent_header(self, options: ReadOptions) -> list[str]:
+        """Names by which the columns are found again when a result is read back."""
+        names = ["text"] if len(self.text_columns) == 1 else ["sentence1", "sentence2"]
+        roles = dict(zip(self.text_columns, names, strict=True))
+        if self._texts == 2:
+            with suppress(InputError):
+                roles.setdefault(self.columns.find_score(self.text_columns, options.score_column), "score")
+        return [roles.get(index, f"column{index + 1}") for index in range(len(self.columns.cells))]
+
+
+@contextmanager
+def open_rows(source: str | Path, options: ReadOptions = _DEFAULTS, *, texts: int) -> Iterator[Rows]:
+    """Stream a table with `texts` texts in each row: 2 for pairs, 1 for a list.
+
+    Example:
+        with open_rows("pairs.xlsx", texts=2) as rows:
+            for row in rows:
+                print(row.number, *row.texts)
+    """
+    with open_table(source, options, texts) as table:
+        yield Rows(table, options, texts)
+
+
+def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
+    """Read labelled pairs, with their labels mapped to scores from 0 to 5.
+
+    Example:
+        corpus = read_corpus("graded.csv", ReadOptions(scale="1-5"))
+    """
+    texts, labels = [], []
+    with open_rows(source, options, texts=2) as rows:
+        column = rows.columns.find_score(rows.text_columns, options.score_column)
+        for row in rows:
+            if not all(row.texts):
+                raise InputError(f"{rows.name}, row {row.number}: a text is empty; fill it or remove the row")
+            texts.append(row.texts)
+            labels.append((row.number, row.cells[column]))
+    if not texts:
+        raise InputError(f"{rows.name} has no rows below its header")
+    scores, binary = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
+    pairs = [Pair(first, second, score) for (first, second), score in zip(texts, scores, strict=True)]
+    return Corpus(str(source), pairs, binary)

@@ -1,0 +1,159 @@
+"""Rows of delimited text, plain lists and JSON Lines."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cells import MAX_ROW_SIZE, Record, too_long
+from .errors import InputError
+
+_SAMPLE_BYTES = 1 << 18
+_SAMPLE_LINES = 100
+_DELIMITERS = "\t;,|"
+# A Unicode noncharacter: no text holds it, so each line is one cell.
+NO_DELIMITER = "\ufdd0"
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file's lines in a known encoding, to be read any number of times."""
+
+    path: Path
+    encoding: str
+
+    def lines(self) -> Generator[str]:
+        """Each line with its line end."""
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as file:
+                for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_SIZE), ""), 1):
+                    if len(line) == MAX_ROW_SIZE:
+                        raise too_long(str(self.path), number)
+                    yield line.removeprefix("\ufeff") if number == 1 else line
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self.path} cannot be read as {self.encoding}; save it as UTF-8 or pass its --encoding"
+            ) from error
+
+    def sample(self) -> str:
+        lines, size = [], 0
+        for line in self.lines():
+            lines.append(line.rstrip("\r\n"))
+            size += len(line)
+            if len(lines) == _SAMPLE_LINES or size > _SAMPLE_BYTES:
+                break
+        return "\n".join(lines)
+
+
+def detect_encoding(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    end = len(sample)
+    if end == _SAMPLE_BYTES:
+        # End the sample on a whole character, in UTF-8 and in UTF-16.
+        while end and (sample[end - 1] >= 0x80 or 0xD8 <= sample[end - 2] <= 0xDB):
+            end -= 2
+    match = from_bytes(sample[:end], cp_isolation=["utf_8", "utf_16", "cp1256"], preemptive_behaviour=False)
+    if (best := match.best()) is None:
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1256; save it as UTF-8 or pass its --encoding"
+        )
+    return best.encoding
+
+
+def parse_delimiter(stated: str) -> str:
+    delimiter = {"tab": "\t", r"\t": "\t", "none": NO_DELIMITER}.get(stated.lower(), stated)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise InputError(f"--delimiter {stated!r} is not a delimiter; give one character, tab or none")
+    return delimiter
+
+
+def sniff_delimiter(file: TextFile) -> str:
+    """The delimiter that the first lines show, or else the one that the file's name suggests."""
+    sniffer = csv.Sniffer()
+    # Commas come late because sentences and decimals hold them too.
+    sniffer.preferred = list(_DELIMITERS)
+    # Quoted speech and title lines mislead the sniffer, so it sees neither.
+    lines = re.sub(r'"[^"\t]*"|["\']', "x", file.sample()).split("\n")
+    sample = "\n".join(line for line in lines if any(mark in line for mark in _DELIMITERS))
+    try:
+        return sniffer.sniff(sample, _DELIMITERS).delimiter
+    except csv.Error:
+        return "," if file.path.suffix.lower() == ".csv" else "\t"
+
+
+def plain_records(file: TextFile, delimiter: str) -> Generator[Record]:
+    """One row a line; quotes are ordinary characters."""
+    for number, line in enumerate(file.lines(), 1):
+        yield number, [*line.rstrip("\r\n").split(delimiter)]
+
+
+def quoted_records(file: TextFile, delimiter: str) -> Generator[Record]:
+    """Rows as spreadsheets quote them. A quoted line break does not start a new row."""
+    for number, cells, _ in _parse_quoted(file, delimiter):
+        yield number, [*cells]
+
+
+def has_bare_quotes(file: TextFile, delimiter: str) -> bool:
+    """Whether reading quotes as a spreadsheet does would fail, or would join lines that are whole rows."""
+    widths: Counter[int] = Counter()
+    widest_joined = 0
+    try:
+        for _, cells, lines in _parse_quoted(file, delimiter):
+            widths[len(cells)] += len(cells) > 1
+            if len(lines) > 1:
+                widest_joined = max(widest_joined, sorted(line.count(delimiter) + 1 for line in lines)[-2])
+    except InputError:
+        return True
+    return widest_joined > 1 and widest_joined >= widths.most_common(1)[0][0]
+
+
+def _parse_quoted(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row's number, its cells, and the lines that it came from."""
+    number, size = 1, 0
+    consumed: list[str] = []
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for index, line in enumerate(file.lines()):
+            # Excel obeys a first line such as `sep=;` and does not show it.
+            if index or line.rstrip("\r\n") != f"sep={delimiter}":
+                consumed.append(line)
+                if (size := size + len(line)) > MAX_ROW_SIZE:
+                    raise too_long(str(file.path), number)
+                yield line
+
+    first = next((line for line in file.sample().split("\n") if delimiter in line), "")
+    is_spaced = first.count(delimiter) == first.count(f"{delimiter} ") > 0
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_SIZE))
+    try:
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True):
+            yield number, cells, consumed
+            number, size, consumed = number + 1, 0, []
+    except csv.Error as error:
+        raise InputError(
+            f"{file.path}, row {number}: a cell opens with a quote but does not end with one; "
+            'put the whole cell in quotes and write each " inside it as ""'
+        ) from error
+
+
+def json_objects(file: TextFile) -> Generator[tuple[int, dict[str, object]]]:
+    for number, line in enumerate(file.lines(), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line, strict=False)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{file.path}, row {number}: not a JSON object; JSON Lines has one whole {{...}} on each line"
+            )
+        if r"\ud" in line.lower() and re.search("[\ud800-\udfff]", json.dumps(record, ensure_ascii=False)):
+            raise InputError(f"{file.path}, row {number}: a \\ud... escape is half a character; remove it")
+        yield number, record
