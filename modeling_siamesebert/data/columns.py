@@ -33,8 +33,10 @@ class Columns:
             raise self._ask("has a name for only one text of the pair", "--text-columns")
         readings = readings or self._texts_by_content(count)
         if len(readings) != 1:
-            wanted = "column holds the text" if count == 1 else "two columns hold the texts"
-            raise self._ask(f"does not show which {wanted}", "--text-columns")
+            if count == 2:
+                raise self._ask("does not show which two columns hold the texts", "--text-columns")
+            as_lines = ", or --delimiter none if each line is one text" if self.header is None else ""
+            raise self._ask("does not show which column holds the text", f"--text-columns{as_lines}")
         return readings[0]
 
     def find_score(self, texts: Sequence[int], stated: str | None) -> int:
@@ -60,7 +62,7 @@ class Columns:
 
     def _texts_by_content(self, count: int) -> list[tuple[int, ...]]:
         def is_words(cell: str) -> bool:
-            is_code = re.fullmatch(r"[!-~]*[\d_/@#][!-~]*", cell) or not re.search(r"[^\W\d_]", cell)
+            is_code = re.fullmatch(r"(?=.*[\d_/@#])[!-~]+", cell) or not re.search(r"[^\W\d_]", cell)
             return not is_code and parse_label(cell) is None
 
         if len(self.cells) == count == 1:
@@ -92,9 +94,9 @@ class Columns:
         return is_whole and all(int(a) < int(b) for a, b in pairwise(cells))
 
     def _is_sts_benchmark(self) -> bool:
-        """Its rows are genre, file, year, number, score, two texts and sometimes two credits."""
-        is_wide = self.header is None and len(self.cells) >= 7
-        return is_wide and bool(self.cells[0]) and all(cell.startswith("main-") for cell in self.cells[0])
+        return self.header is None and is_sts_benchmark_row(
+            [cells[0] if cells else "" for cells in self.cells]
+        )
 
     def _find(self, column: str | int, flag: str) -> int:
         column, header = str(column), self.header or []
@@ -111,6 +113,11 @@ class Columns:
         listing = ", ".join(f"{number} {name[:24]!r}" for number, name in enumerate(names[:12], 1))
         other = ", or --delimiter if its cells were not split" if len(names) == 1 else ""
         return InputError(f"{self.source} {fault} (its columns: {listing}); pass {flag}{other}")
+
+
+def is_sts_benchmark_row(cells: Sequence[object]) -> bool:
+    """Such a row is genre, file, year, number, score, two texts and sometimes two credits."""
+    return len(cells) >= 7 and cells[0] in ("main-captions", "main-forum", "main-forums", "main-news")
 
 
 def split_packed(cell: str) -> list[str]:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import mode
 
 from .cells import Record, cell_text
 from .errors import InputError
 from .labels import parse_label
-from .names import is_half_of_pair, is_text_name, name_key, named_scores, named_texts
+from .names import is_half_of_pair, is_id_name, is_text_name, name_key, named_scores, named_texts
 from .options import ReadOptions
 
 _TITLE_ROWS = 20
+_NAME_CHARACTERS = 60
 _ARABIC = re.compile("[\u0621-\u064a]")
 _MISSING = {"", "na", "nan", "none", "null", "value", "div0", "ref", "inf"}
 
@@ -26,36 +28,67 @@ def find_start(name: str, sample: Sequence[Record], options: ReadOptions) -> tup
     stated = {name_key(str(column)) for column in wanted if not str(column).isdecimal()} - {""}
     filled = [sum(map(bool, row)) for row in rows]
 
-    # Above a header, only narrower rows are surely a title. Several known names outweigh that.
-    known = [_known_names(row, stated) for row in rows[:_TITLE_ROWS]]
-    best = known.index(max(known))
-    if known[best] > 1 or (known[best] and all(count < filled[best] for count in filled[:best])):
-        return best, True
+    is_apart = [False, *(below - above > 1 for (above, _), (below, _) in pairwise(sample))]
 
     start = next(index for index, count in enumerate(filled) if count > 1 or mode(filled) == 1)
-    verdict = options.header or _is_header(rows[start], rows[start + 1 :])
-    if verdict is None:
+    verdict = _is_header(rows[start], rows[start + 1 :])
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        known = _known_names(row, rows[index + 1 :], stated)
+        # `sentence1` beside `sentence2` is never data, but `text` may be, so it needs a title above it.
+        is_sure = sum(map(is_half_of_pair, known)) > 1 or (len(stated) > 1 and len(known) >= len(stated))
+        is_below_title = is_apart[index] or all(count < filled[index] for count in filled[:index])
+        if is_sure or (known and is_below_title and not any(_is_label(cell) for cell in row)):
+            start, verdict = index, True if stated or len(known) > 1 or _is_short(row) else None
+            break
+
+    if (verdict := options.header or verdict) is None:
         raise InputError(
             f"{name}, row {sample[start][0]}: this may be column names or data; pass --header or --no-header"
         )
     # With no header, a row with one cell is data with an empty side, unless a blank row sets it apart.
-    is_set_apart = start > 0 and sample[start][0] - sample[start - 1][0] > 1
-    return (start if verdict or is_set_apart else 0), verdict
+    return (start if verdict or is_apart[start] else 0), verdict
 
 
-def _known_names(row: Cells, stated: set[str]) -> int:
-    row = [cell if len(cell) < 100 else "" for cell in row]
-    if stated:
-        return len(stated & set(map(name_key, row)))
-    if any(parse_label(cell) is not None and not named_scores([cell]) and cell != "No" for cell in row):
-        return 0
-    texts = {index for index, cell in enumerate(row) if is_text_name(cell) or is_half_of_pair(cell)}
-    return len(texts.union(named_scores(row), *named_texts(row, 2)))
+def _known_names(row: Cells, rest: Sequence[Cells], stated: set[str]) -> list[str]:
+    """The cells that are usual or stated names. An id such as `q1`, with `q2` below it, is not one."""
+
+    def stem(cell: str) -> str:
+        return name_key(cell[:_NAME_CHARACTERS]).rstrip("0123456789")
+
+    def recurs(index: int) -> bool:
+        return 4 * sum(stem(below[index]) == stem(row[index]) for below in rest if below[index:]) > len(rest)
+
+    row = [cell[:_NAME_CHARACTERS] for cell in row]
+    usual = {index for index, cell in enumerate(row) if is_text_name(cell) or is_half_of_pair(cell)}
+    usual.update(named_scores(row), *named_texts(row, 2))
+    is_pair = sum(map(is_half_of_pair, row)) > 1
+    return [
+        cell
+        for index, cell in enumerate(row)
+        if name_key(cell) in stated or (index in usual and (is_pair or not recurs(index)))
+    ]
+
+
+def _is_label(cell: str) -> bool:
+    """A number, a yes or a no, except for those words that also name columns."""
+    return (
+        parse_label(cell) is not None
+        and not named_scores([cell])
+        and not (cell.isalpha() and is_id_name(cell))
+    )
+
+
+def _is_short(row: Cells) -> bool:
+    return all(len(c) < _NAME_CHARACTERS and len(c.split()) <= 3 and not c.endswith((*"!?؟",)) for c in row)
 
 
 def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
     """Whether a row of unknown names stands apart from the rows below it; `None` if that cannot be told."""
-    if not rest or any(parse_label(cell) is not None for cell in first):
+    # pandas numbers the columns that have no names.
+    numbers = [cell for cell in first if cell]
+    if len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]:
+        return True
+    if not rest or any(map(_is_label, first)):
         return False
     columns = [
         (cell, [row[index] for row in rest if index < len(row) and row[index]])
@@ -63,7 +96,7 @@ def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
         if cell
     ]
     over_labels = [top for top, below in columns if _mostly([parse_label(c) is not None for c in below])]
-    is_short = all(len(cell.split()) <= 3 and not re.search(r"[.!?؟]$", cell) for cell in first)
+    is_short = _is_short(first)
     if over_labels:
         # Text above a column of labels is its name, or else a bad label in the first row.
         if all(name_key(top) in _MISSING for top in over_labels):

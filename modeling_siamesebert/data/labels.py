@@ -12,7 +12,7 @@ _WORDS = {
     **dict.fromkeys(["yes", "y", "true", "duplicate", "نعم", "صح", "صحيح", "صواب", "مكرر"], True),
     **dict.fromkeys(["no", "n", "false", "not duplicate", "لا", "خطأ", "خطا", "غير مكرر"], False),
 }
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?"
+_NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?"
 # Decimal commas, the minus sign, and the direction marks that surround numbers in Arabic text.
 _SIGNS = str.maketrans(",٫،−_", "...- ", "\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 

@@ -20,6 +20,10 @@ def _keys(names: str) -> list[str]:
 
 _STEMS = _keys("sentence, sent, text, question, phrase, s, q, جملة, نص, سؤال, عبارة")
 _ORDINALS = [_keys(pair) for pair in ("1, 2", "a, b", "first, second", "أولى, ثانية", "أول, ثاني", "أ, ب")]
+# Without `sa`, `qb` and the like, which are as likely to be codes.
+_HALVES = {
+    stem + end for stem in _STEMS for ends in _ORDINALS for end in ends if len(stem) > 1 or end in "12"
+}
 _PAIRS = {
     *((stem + first, stem + second) for stem in _STEMS for first, second in _ORDINALS),
     *((first + stem, second + stem) for stem in _STEMS for first, second in _ORDINALS),
@@ -60,7 +64,7 @@ def is_text_name(name: str) -> bool:
 
 def is_half_of_pair(name: str) -> bool:
     """Whether a name such as `sentence2` says that another text column belongs beside it."""
-    return any(name_key(name) == stem + end for stem in _STEMS for ends in _ORDINALS for end in ends)
+    return name_key(name) in _HALVES
 
 
 def is_id_name(name: str) -> bool:

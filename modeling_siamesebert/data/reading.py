@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
-from .cells import cell_text, filled_width
-from .columns import Columns, split_packed
+from .cells import Record, cell_text, filled_width
+from .columns import Columns, is_sts_benchmark_row, split_packed
 from .errors import InputError
 from .headers import find_start
 from .labels import to_scores
@@ -39,19 +39,13 @@ class Rows:
         sample, names, self._start = table.sample(), table.names, 0
         if not sample and not names:
             raise InputError(f"{self.name} is empty")
-        if names is None and (options.header or not table.is_list):
-            self._start, has_header = find_start(self.name, sample, options)
-            if self._start:
-                first = sample[self._start][0]
-                logger.warning("%s: the table starts at row %d; the rows above are a title", self.name, first)
-            if has_header:
-                names = [cell_text(cell) for cell in sample[self._start][1]]
-                self._start += 1
-            sample = sample[self._start :]
-
-        width = len(names) if table.names is not None and names else self._measure(names)
         if names is not None:
-            names = [*names, *[""] * width][:width]
+            width = len(names)
+        else:
+            names = self._take_header(sample, options)
+            sample = sample[self._start :]
+            width = self._measure(names, [cells for _, cells in sample])
+            names = names and [*names, *[""] * width][:width]
         typed = [[cell_text(cell).strip() for cell in cells] for _, cells in sample]
         filled = [[row[index] for row in typed if index < len(row) and row[index]] for index in range(width)]
         self.columns = Columns(self.name, names, filled)
@@ -72,13 +66,22 @@ class Rows:
                     )
             yield Row(number, cells, tuple(text.strip() for text in texts[: self._texts]))
 
-    def _measure(self, names: list[str] | None) -> int:
+    def _take_header(self, sample: list[Record], options: ReadOptions) -> list[str] | None:
+        """Move the start past any title and header, and give the header."""
+        if self._table.is_list and not options.header:
+            return None
+        top, has_header = find_start(self.name, sample, options)
+        number, cells = sample[top]
+        if top:
+            logger.warning("%s: the table starts at row %d; the rows above are left out", self.name, number)
+        self._start = top + has_header
+        return [cell_text(cell) for cell in cells] if has_header else None
+
+    def _measure(self, names: list[str] | None, sample: list[list[object]]) -> int:
         """The table's width. Reading it all first also refuses a faulty file before any slow work."""
         width = filled_width(list(names or ()))
-        sample = [cells for _, cells in self._table.sample()[self._start :]]
         expected = len(names) if names else mode(map(len, sample))
-        # The STS Benchmark has credits after the texts of some rows.
-        is_strict = self._table.is_delimited and not (sample and str(sample[0][0]).startswith("main-"))
+        is_strict = self._table.is_delimited and not any(map(is_sts_benchmark_row, sample))
         for number, cells in islice(self._table.records(), self._start, None):
             width = max(width, filled_width(cells))
             if is_strict and width > expected:
@@ -122,7 +125,11 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
         column = rows.columns.find_score(rows.text_columns, options.score_column)
         for row in rows:
             if not all(row.texts):
-                raise InputError(f"{rows.name}, row {row.number}: a text is empty; fill it or remove the row")
+                empty = rows.header[rows.text_columns[-1 if row.texts[0] else 0]]
+                raise InputError(
+                    f"{rows.name}, row {row.number}: a text is missing in the column {empty!r}; "
+                    "fill it, or remove the row if it is not a pair"
+                )
             texts.append(row.texts)
             labels.append((row.number, row.cells[column]))
     if not texts:

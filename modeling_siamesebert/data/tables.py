@@ -1,5 +1,6 @@
 """Any supported source as numbered rows of cells."""
 
+import logging
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,13 +8,19 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import textfiles
-from .cells import MAX_CELL_CHARACTERS, Record, filled_width, too_long
+from .cells import MAX_CELL_CHARACTERS, Record, cell_text, filled_width, too_long
 from .errors import InputError
-from .names import is_text_name
+from .names import is_text_name, named_texts
 from .options import ReadOptions
 from .textfiles import NO_DELIMITER, TextFile
+
+if TYPE_CHECKING:
+    from .workbooks import Sheet
+
+logger = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 200
 _BATCH_ROWS = 256
@@ -48,7 +55,7 @@ class Table:
 @contextmanager
 def open_table(source: str | Path, options: ReadOptions, texts: int) -> Iterator[Table]:
     """Open a file or a Hub data set that should hold `texts` texts in each row."""
-    path = Path(source).expanduser()
+    path = Path(source)
     suffix = path.suffix.lower()
     with ExitStack() as stack:
         try:
@@ -59,9 +66,9 @@ def open_table(source: str | Path, options: ReadOptions, texts: int) -> Iterator
             elif suffix in _UNSUPPORTED:
                 raise InputError(f"{path}: {suffix} files are not read; save the table as .xlsx or .csv")
             elif suffix in (".xlsx", ".xlsm"):
-                from .workbooks import open_sheet
+                from .workbooks import open_workbook
 
-                table = Table(str(path), stack.enter_context(open_sheet(path, options.sheet)))
+                table = _sheet_table(path, stack.enter_context(open_workbook(path)), options.sheet, texts)
             elif suffix in (".parquet", ".pq"):
                 table = _parquet_table(path)
             else:
@@ -100,8 +107,30 @@ def _is_one_column(file: TextFile, delimiter: str) -> bool:
     """Whether the first lines are single cells: most of them, or a header with no blank line below it."""
     lines = re.sub(r'"[^"\t]*"', "x", file.sample()).strip().split("\n")
     is_split = [delimiter in line for line in lines if line.strip()]
-    has_lone_header = is_text_name(lines[0]) and len(lines) > 1 and lines[1].strip() != ""
+    has_lone_header = len(lines) > 1 and not is_split[0] and is_text_name(lines[0]) and bool(lines[1].strip())
     return has_lone_header or sum(is_split) <= len(is_split) / 2
+
+
+def _sheet_table(path: Path, sheets: "list[Sheet]", stated: str | None, texts: int) -> Table:
+    """The stated sheet; else the only one that holds anything, or the only one with the usual names."""
+
+    def has_usual_names(sheet: "Sheet") -> bool:
+        rows = ([cell_text(cell)[:100] for cell in cells] for _, cells in islice(sheet.read(), 20))
+        return any(named_texts(row, texts) for row in rows)
+
+    if stated:
+        chosen = [sheet for sheet in sheets if sheet.title.strip().casefold() == stated.strip().casefold()]
+        chosen = chosen or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == stated]
+    else:
+        chosen = [sheet for sheet in sheets if sheet.is_visible and Table(str(path), sheet.read).sample()]
+        if not chosen:
+            raise InputError(f"{path} is empty")
+        if len(chosen) > 1 and len(chosen := list(filter(has_usual_names, chosen))) == 1:
+            logger.warning("%s: reading the sheet %r; --sheet chooses another", path, chosen[0].title)
+    if len(chosen) != 1:
+        titles = ", ".join(repr(sheet.title) for sheet in sheets)
+        raise InputError(f"{path} has the sheets {titles}; choose one with --sheet")
+    return Table(str(path), chosen[0].read)
 
 
 def _json_table(file: TextFile) -> Table:

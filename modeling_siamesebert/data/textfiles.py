@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from .cells import MAX_ROW_SIZE, Record, too_long
@@ -14,8 +15,15 @@ from .errors import InputError
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_LINES = 100
 _DELIMITERS = "\t;,|"
+_FENCE = re.compile(r"```\w*\s*")
+# Excel obeys a first line such as `sep=;` and does not show it.
+_EXCEL_HINT = re.compile(r"sep=.\s*")
 # A Unicode noncharacter: no text holds it, so each line is one cell.
 NO_DELIMITER = "\ufdd0"
+
+
+class _QuoteError(InputError):
+    """A quote that does not follow the rules of CSV."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +34,25 @@ class TextFile:
     encoding: str
 
     def lines(self) -> Generator[str]:
-        """Each line with its line end."""
+        """Each line with its line end. A line of `MAX_ROW_SIZE` is cut, and its reader must refuse it."""
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
-                for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_SIZE), ""), 1):
-                    if len(line) == MAX_ROW_SIZE:
-                        raise too_long(str(self.path), number)
-                    yield line.removeprefix("\ufeff") if number == 1 else line
+                lines = iter(lambda: file.readline(MAX_ROW_SIZE + 1), "")
+                first = next(lines, "").removeprefix("\ufeff")
+                # A table copied from a page may bring its code fence.
+                is_fenced = _FENCE.fullmatch(first)
+                for line in lines if _EXCEL_HINT.fullmatch(first) else chain([first], lines):
+                    yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
         except (UnicodeError, LookupError) as error:
             raise InputError(
                 f"{self.path} cannot be read as {self.encoding}; save it as UTF-8 or pass its --encoding"
             ) from error
+
+    def numbered_lines(self) -> Generator[tuple[int, str]]:
+        for number, line in enumerate(self.lines(), 1):
+            if len(line) >= MAX_ROW_SIZE:
+                raise too_long(str(self.path), number)
+            yield number, line
 
     def sample(self) -> str:
         lines, size = [], 0
@@ -45,7 +61,7 @@ class TextFile:
             size += len(line)
             if len(lines) == _SAMPLE_LINES or size > _SAMPLE_BYTES:
                 break
-        return "\n".join(lines)
+        return "\n".join(lines)[:_SAMPLE_BYTES]
 
 
 def detect_encoding(path: Path) -> str:
@@ -89,7 +105,7 @@ def sniff_delimiter(file: TextFile) -> str:
 
 def plain_records(file: TextFile, delimiter: str) -> Generator[Record]:
     """One row a line; quotes are ordinary characters."""
-    for number, line in enumerate(file.lines(), 1):
+    for number, line in file.numbered_lines():
         yield number, [*line.rstrip("\r\n").split(delimiter)]
 
 
@@ -108,7 +124,7 @@ def has_bare_quotes(file: TextFile, delimiter: str) -> bool:
             widths[len(cells)] += len(cells) > 1
             if len(lines) > 1:
                 widest_joined = max(widest_joined, sorted(line.count(delimiter) + 1 for line in lines)[-2])
-    except InputError:
+    except _QuoteError:
         return True
     return widest_joined > 1 and widest_joined >= widths.most_common(1)[0][0]
 
@@ -120,13 +136,13 @@ def _parse_quoted(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[st
 
     def lines() -> Iterator[str]:
         nonlocal size
-        for index, line in enumerate(file.lines()):
-            # Excel obeys a first line such as `sep=;` and does not show it.
-            if index or line.rstrip("\r\n") != f"sep={delimiter}":
-                consumed.append(line)
-                if (size := size + len(line)) > MAX_ROW_SIZE:
-                    raise too_long(str(file.path), number)
-                yield line
+        for line in file.lines():
+            consumed.append(line)
+            if (size := size + len(line)) >= MAX_ROW_SIZE:
+                if delimiter == "\t" and sum("\t" in part for part in consumed[1:]) > len(consumed) / 2:
+                    raise csv.Error("an open quote is taking in whole rows")
+                raise too_long(str(file.path), number)
+            yield line
 
     first = next((line for line in file.sample().split("\n") if delimiter in line), "")
     is_spaced = first.count(delimiter) == first.count(f"{delimiter} ") > 0
@@ -136,14 +152,14 @@ def _parse_quoted(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[st
             yield number, cells, consumed
             number, size, consumed = number + 1, 0, []
     except csv.Error as error:
-        raise InputError(
+        raise _QuoteError(
             f"{file.path}, row {number}: a cell opens with a quote but does not end with one; "
             'put the whole cell in quotes and write each " inside it as ""'
         ) from error
 
 
 def json_objects(file: TextFile) -> Generator[tuple[int, dict[str, object]]]:
-    for number, line in enumerate(file.lines(), 1):
+    for number, line in file.numbered_lines():
         if not line.strip():
             continue
         try:

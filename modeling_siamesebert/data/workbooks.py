@@ -5,11 +5,12 @@ So its parsers are fed one element at a time here, and the texts wait on disk.
 """
 
 import sqlite3
-from collections.abc import Generator, Iterator
+import zlib
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from zipfile import BadZipFile
 
@@ -20,10 +21,16 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from .cells import MAX_ROW_SIZE, Record, filled_width, too_long
+from .cells import MAX_ROW_SIZE, Record, too_long
 from .errors import InputError
 
 _CHUNK_BYTES = 1 << 16
+
+
+class Sheet(NamedTuple):
+    title: str
+    is_visible: bool
+    read: Callable[[], Iterator[Record]]
 
 
 def _elements(xml: IO[bytes], tag: str) -> Iterator[Element | None]:
@@ -78,10 +85,17 @@ def _damage_reported(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (BadZipFile, LookupError, OSError, ParseError, TypeError, ValueError) as error:
+    except (BadZipFile, LookupError, OSError, ParseError, TypeError, ValueError, zlib.error) as error:
         raise InputError(
             f"{path} is not a readable workbook; save it again as .xlsx, with no password"
         ) from error
+
+
+def _unescaped(cell: object) -> object:
+    """Undo escapes such as `_x000D_`. They are UTF-16 units, so an emoji may come as two."""
+    if isinstance(cell, str) and "_x" in cell:
+        return unescape(cell).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return cell
 
 
 def _records(path: Path, reader: ExcelReader, texts: _SharedTexts, part: str) -> Generator[Record]:
@@ -98,12 +112,11 @@ def _records(path: Path, reader: ExcelReader, texts: _SharedTexts, part: str) ->
             parser.row_dimensions.clear()
             values = {cell["column"]: cell["value"] for cell in found if cell["value"] is not None}
             cells = map(values.get, range(1, max(values, default=0) + 1))
-            yield number, [unescape(cell) if isinstance(cell, str) else cell for cell in cells]
+            yield number, list(map(_unescaped, cells))
 
 
 @contextmanager
-def open_sheet(path: Path, sheet: str | None) -> Iterator["partial[Generator[Record]]"]:
-    """Give a function that reads the named sheet, or the only visible one that holds anything."""
+def open_workbook(path: Path) -> Iterator[list[Sheet]]:
     texts = _SharedTexts()
     with closing(texts.database), path.open("rb") as file:
         with _damage_reported(path):
@@ -114,15 +127,7 @@ def open_sheet(path: Path, sheet: str | None) -> Iterator["partial[Generator[Rec
             if shared := reader.package.find(SHARED_STRINGS):
                 texts.load(reader.archive.open(shared.PartName.removeprefix("/")))
             found = list(reader.parser.find_sheets())
-        sheets = {entry.name: partial(_records, path, reader, texts, link.target) for entry, link in found}
-        if sheet is None:
-            visible = [entry.name for entry, _ in found if entry.state == "visible"]
-            chosen = [name for name in visible if any(filled_width(cells) for _, cells in sheets[name]())]
-            if not chosen:
-                raise InputError(f"{path} is empty")
-        else:
-            chosen = [name for name in sheets if name.strip().casefold() == sheet.strip().casefold()]
-            chosen = chosen or [name for number, name in enumerate(sheets, 1) if str(number) == sheet]
-        if len(chosen) != 1:
-            raise InputError(f"{path} has the sheets {', '.join(sheets)}; choose one with --sheet")
-        yield sheets[chosen[0]]
+        yield [
+            Sheet(entry.name, entry.state == "visible", partial(_records, path, reader, texts, link.target))
+            for entry, link in found
+        ]

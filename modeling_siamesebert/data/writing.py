@@ -26,7 +26,7 @@ Table = Iterable[Sequence[object]]
 _FORMULA = re.compile(r"\s*(?:=|[-+@]\s*\S)")
 _SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,٫]+(?:[eE][-+]?\d+)?%?\s*")
 # What XML cannot hold, and text that looks like the escape for it.
-_NEEDS_XLSX_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NEEDS_XLSX_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_CELL_CHARACTERS = 1_048_576, 32_767
 _PARQUET_BATCH_ROWS = 2048
 
@@ -147,10 +147,17 @@ def _write_parquet(path: Path, header: Sequence[str], rows: Table) -> None:
     import pyarrow.parquet as pq
 
     def widen(known: pa.DataType, cells: Sequence[object]) -> pa.DataType:
+        """A type that holds these cells and the earlier ones; text if no other does."""
         with suppress(pa.ArrowException, OverflowError):
             schemas = [pa.schema({"": kind}) for kind in (known, pa.array(cells).type)]
             return pa.unify_schemas(schemas, promote_options="permissive").types[0]
         return pa.string()
+
+    def fits(kind: pa.DataType, cells: Sequence[object]) -> bool:
+        """Not so for a long id among fractions, or for an empty JSON object."""
+        with suppress(pa.ArrowException, OverflowError):
+            return "struct<>" not in str(column(kind, cells).type)
+        return False
 
     def column(kind: pa.DataType, cells: Sequence[object]) -> pa.Array:
         if kind == pa.string():
@@ -164,6 +171,10 @@ def _write_parquet(path: Path, header: Sequence[str], rows: Table) -> None:
             types = [widen(kind, cells) for kind, cells in zip(types, columns, strict=True)]
             pickle.dump(columns, waiting)
             batches += 1
+        waiting.seek(0)
+        for _ in range(batches):
+            pairs = zip(types, pickle.load(waiting), strict=True)
+            types = [kind if fits(kind, cells) else pa.string() for kind, cells in pairs]
         waiting.seek(0)
         schema = pa.schema(zip(_distinct(header), types, strict=True))
         with pq.ParquetWriter(path, schema) as writer:
