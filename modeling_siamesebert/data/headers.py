@@ -8,7 +8,7 @@ from statistics import mode
 from .cells import Record, cell_text
 from .errors import InputError
 from .labels import parse_label
-from .names import is_half_of_pair, is_id_name, is_text_name, name_key, named_scores, named_texts
+from .names import is_half_of_pair, is_text_name, name_key, named_scores, named_texts
 from .options import ReadOptions
 
 _TITLE_ROWS = 20
@@ -24,29 +24,46 @@ def find_start(name: str, sample: Sequence[Record], options: ReadOptions) -> tup
     if options.header is False:
         return 0, False
     rows = [[cell_text(cell).strip() for cell in cells] for _, cells in sample]
-    wanted = [*(options.text_columns or ()), options.score_column or ""]
-    stated = {name_key(str(column)) for column in wanted if not str(column).isdecimal()} - {""}
-    filled = [sum(map(bool, row)) for row in rows]
-
     is_apart = [False, *(below - above > 1 for (above, _), (below, _) in pairwise(sample))]
-
-    start = next(index for index, count in enumerate(filled) if count > 1 or mode(filled) == 1)
-    verdict = _is_header(rows[start], rows[start + 1 :])
-    for index, row in enumerate(rows[:_TITLE_ROWS]):
-        known = _known_names(row, rows[index + 1 :], stated)
-        # `sentence1` beside `sentence2` is never data, but `text` may be, so it needs a title above it.
-        is_sure = sum(map(is_half_of_pair, known)) > 1 or (len(stated) > 1 and len(known) >= len(stated))
-        is_below_title = is_apart[index] or all(count < filled[index] for count in filled[:index])
-        if is_sure or (known and is_below_title and not any(_is_label(cell) for cell in row)):
-            start, verdict = index, True if stated or len(known) > 1 or _is_short(row) else None
-            break
-
+    if found := _find_named_header(rows, is_apart, options):
+        start, verdict = found
+    else:
+        filled = [_filled(row) for row in rows]
+        start = next(index for index, count in enumerate(filled) if count > 1 or mode(filled) == 1)
+        verdict = _is_header(rows[start], rows[start + 1 :])
     if (verdict := options.header or verdict) is None:
         raise InputError(
             f"{name}, row {sample[start][0]}: this may be column names or data; pass --header or --no-header"
         )
     # With no header, a row with one cell is data with an empty side, unless a blank row sets it apart.
     return (start if verdict or is_apart[start] else 0), verdict
+
+
+def _find_named_header(
+    rows: Sequence[Cells], is_apart: Sequence[bool], options: ReadOptions
+) -> tuple[int, bool | None] | None:
+    """The row that holds usual or stated names, with `None` for `True` if it could be data all the same."""
+    wanted = map(str, [*(options.text_columns or ()), options.score_column or ""])
+    stated = {name_key(column) for column in wanted if not column.isdecimal()} - {""}
+    likely = None
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        names = _known_names(row, rows[index + 1 :], stated)
+        # `sentence1` beside `sentence2` is never data. `text` may be, so what is above it must be a title.
+        if sum(is_half_of_pair(name) or name_key(name) in stated for name in names) > 1:
+            return index, True
+        if _holds_label(row, rows[index + 1 :]):
+            # Data has begun; a header further down comes from files that were joined.
+            if _filled(row) > 2:
+                break
+        elif names and not likely:
+            is_title = (_filled(above) < _filled(row) or above[0].startswith("# ") for above in rows[:index])
+            if is_apart[index] or all(is_title):
+                likely = index, (True if stated or len(names) > 1 or _is_short(row) else None)
+    return likely
+
+
+def _filled(row: Cells) -> int:
+    return sum(map(bool, row))
 
 
 def _known_names(row: Cells, rest: Sequence[Cells], stated: set[str]) -> list[str]:
@@ -69,17 +86,23 @@ def _known_names(row: Cells, rest: Sequence[Cells], stated: set[str]) -> list[st
     ]
 
 
-def _is_label(cell: str) -> bool:
-    """A number, a yes or a no, except for those words that also name columns."""
-    return (
-        parse_label(cell) is not None
-        and not named_scores([cell])
-        and not (cell.isalpha() and is_id_name(cell))
+def _holds_label(row: Cells, rest: Sequence[Cells]) -> bool:
+    """Whether a row has a number, or a yes or no above others; `No` and `y` also name columns."""
+
+    def is_word(cells: Cells, index: int) -> bool:
+        return index < len(cells) and isinstance(parse_label(cells[index]), bool)
+
+    return any(
+        isinstance(parse_label(cell), float)
+        or (is_word(row, index) and not named_scores([cell]) and any(is_word(r, index) for r in rest))
+        for index, cell in enumerate(row)
     )
 
 
 def _is_short(row: Cells) -> bool:
-    return all(len(c) < _NAME_CHARACTERS and len(c.split()) <= 3 and not c.endswith((*"!?؟",)) for c in row)
+    return all(
+        len(c) < _NAME_CHARACTERS and len(c.split()) <= 3 and not c.endswith(("!", "?", "؟")) for c in row
+    )
 
 
 def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
@@ -88,7 +111,7 @@ def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
     numbers = [cell for cell in first if cell]
     if len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]:
         return True
-    if not rest or any(map(_is_label, first)):
+    if not rest or _holds_label(first, rest):
         return False
     columns = [
         (cell, [row[index] for row in rest if index < len(row) and row[index]])

@@ -105,7 +105,7 @@ def _delimited_table(file: TextFile, options: ReadOptions, texts: int) -> Table:
 
 def _is_one_column(file: TextFile, delimiter: str) -> bool:
     """Whether the first lines are single cells: most of them, or a header with no blank line below it."""
-    lines = re.sub(r'"[^"\t]*"', "x", file.sample()).strip().split("\n")
+    lines = file.masked_sample().strip().split("\n")
     is_split = [delimiter in line for line in lines if line.strip()]
     has_lone_header = len(lines) > 1 and not is_split[0] and is_text_name(lines[0]) and bool(lines[1].strip())
     return has_lone_header or sum(is_split) <= len(is_split) / 2

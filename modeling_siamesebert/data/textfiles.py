@@ -63,6 +63,10 @@ class TextFile:
                 break
         return "\n".join(lines)[:_SAMPLE_BYTES]
 
+    def masked_sample(self) -> str:
+        """The sample with each quoted cell as one letter. A quote beside a tab may be bare, so it stays."""
+        return re.sub(r'(?<![^,;| \n])"(?:[^"\t]|"")*+"(?![^,;|\n])', "x", self.sample())
+
 
 def detect_encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
@@ -95,7 +99,7 @@ def sniff_delimiter(file: TextFile) -> str:
     # Commas come late because sentences and decimals hold them too.
     sniffer.preferred = list(_DELIMITERS)
     # Quoted speech and title lines mislead the sniffer, so it sees neither.
-    lines = re.sub(r'"[^"\t]*"|["\']', "x", file.sample()).split("\n")
+    lines = re.sub("[\"']", "x", file.masked_sample()).split("\n")
     sample = "\n".join(line for line in lines if any(mark in line for mark in _DELIMITERS))
     try:
         return sniffer.sniff(sample, _DELIMITERS).delimiter
@@ -116,17 +120,25 @@ def quoted_records(file: TextFile, delimiter: str) -> Generator[Record]:
 
 
 def has_bare_quotes(file: TextFile, delimiter: str) -> bool:
-    """Whether reading quotes as a spreadsheet does would fail, or would join lines that are whole rows."""
-    widths: Counter[int] = Counter()
+    """Whether reading quotes as a spreadsheet does would fail, or would join whole rows or cells."""
+    plain_widths: Counter[int] = Counter()
+    hiding_widths: set[int] = set()
     widest_joined = 0
     try:
         for _, cells, lines in _parse_quoted(file, delimiter):
-            widths[len(cells)] += len(cells) > 1
             if len(lines) > 1:
                 widest_joined = max(widest_joined, sorted(line.count(delimiter) + 1 for line in lines)[-2])
+            if any(delimiter in cell for cell in cells):
+                hiding_widths.add(len(cells))
+            elif len(lines) == 1 and len(cells) > 1:
+                plain_widths[len(cells)] += 1
     except _QuoteError:
         return True
-    return widest_joined > 1 and widest_joined >= widths.most_common(1)[0][0]
+    if not plain_widths:
+        return bool(hiding_widths)
+    [(width, _)] = plain_widths.most_common(1)
+    # Bare quotes join lines that are each a whole row, or hide a delimiter that their row needs.
+    return widest_joined >= width or min(hiding_widths, default=width) < width
 
 
 def _parse_quoted(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[str], list[str]]]:
