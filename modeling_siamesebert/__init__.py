@@ -1,0 +1,37 @@
+"""SiameseBERT: how close two Arabic sentences are in meaning, from 0 to 5."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from modeling_siamesebert.data.errors import InputError
+    from modeling_siamesebert.inference.alignment import Alignment
+    from modeling_siamesebert.inference.assembly import from_backbone
+    from modeling_siamesebert.inference.siamesebert import SiameseBert
+    from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
+    from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+
+__all__ = [
+    "Alignment",
+    "InputError",
+    "SiameseBert",
+    "SiameseBertConfig",
+    "SiameseBertForPairClassification",
+    "from_backbone",
+]
+
+# Imported on first use, so that `siamesebert --help` does not wait for torch.
+_MODULES = {
+    "Alignment": "inference.alignment",
+    "InputError": "data.errors",
+    "SiameseBert": "inference.siamesebert",
+    "SiameseBertConfig": "model.configuration_siamesebert",
+    "SiameseBertForPairClassification": "model.modeling_siamesebert",
+    "from_backbone": "inference.assembly",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,53 @@
+"""The `siamesebert` command: parse, call, print. Each command imports its work only when it runs."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from modeling_siamesebert.cli import evaluate, score, train
+from modeling_siamesebert.cli.common import Parser
+from modeling_siamesebert.data.errors import InputError
+
+_COMMANDS = (score, evaluate, train)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake is one line on stderr."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    notices = logging.StreamHandler()
+    logger = logging.getLogger("modeling_siamesebert")
+    logger.addHandler(notices)
+    logger.setLevel(logging.INFO)
+    try:
+        if arguments[:1] == ["train"]:
+            # Its flags are Trainer's, which take seconds to import.
+            train.run(arguments[1:])
+        else:
+            parsed = _parser().parse_args(arguments or ["--help"])
+            parsed.run(parsed)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again on flushing.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"siamesebert: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(notices)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="siamesebert", description="How close two Arabic sentences are in meaning, from 0 to 5."
+    )
+    parser.add_argument("--version", action="version", version=version("siamesebert"))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.register(commands)
+    return parser

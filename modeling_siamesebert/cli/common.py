@@ -1,0 +1,32 @@
+"""What the commands share."""
+
+import argparse
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
+
+from modeling_siamesebert.data.errors import InputError
+
+if TYPE_CHECKING:
+    from modeling_siamesebert.inference.siamesebert import SiameseBert
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add("--model", help="a model folder or Hub repository (default: the built-in model)")
+    add("--revision", help="the Hub repository's branch, tag or commit")
+    add("--device", help="cpu, cuda, cuda:1 and so on (default: a GPU if there is one)")
+    add("--dtype", choices=["float32", "bfloat16", "float16"], help="float32 is the exact path")
+
+
+def load_model(arguments: argparse.Namespace) -> "SiameseBert":
+    from modeling_siamesebert.inference.siamesebert import SiameseBert
+
+    return SiameseBert(
+        arguments.model, device=arguments.device, dtype=arguments.dtype, revision=arguments.revision
+    )

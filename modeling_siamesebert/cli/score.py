@@ -1,0 +1,47 @@
+"""`siamesebert score`"""
+
+import argparse
+from pathlib import Path
+
+from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("score", help="score a pair, or each row of a file")
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="the two texts")
+    parser.add_argument("--input", metavar="FILE", help="a file of pairs, or a Hub data set")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="where the rows go (default: CSV on stdout)"
+    )
+    add_model_arguments(parser)
+    add_read_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if len(arguments.texts) != (0 if arguments.input else 2):
+        raise InputError("give either two texts, each in quotes, or --input FILE")
+    if arguments.input:
+        _score_file(arguments)
+        return
+    if arguments.output:
+        raise InputError("--output goes with --input")
+    for which, text in zip(("first", "second"), arguments.texts, strict=True):
+        if not text.strip():
+            raise InputError(f"the {which} text is empty")
+    print(f"{load_model(arguments).predict([arguments.texts])[0]:.2f}")
+
+
+def _score_file(arguments: argparse.Namespace) -> None:
+    from modeling_siamesebert.data.reading import open_rows
+    from modeling_siamesebert.data.writing import added_column, check_destination, write_rows
+
+    check_destination(arguments.output, [arguments.input])
+    with open_rows(arguments.input, ReadOptions.from_arguments(arguments), texts=2) as rows:
+        # Only now, so that a faulty file is refused without waiting for torch.
+        from modeling_siamesebert.inference.files import scored_rows
+
+        header = [*rows.header, added_column(rows.header, "similarity")]
+        write_rows(arguments.output, header, scored_rows(load_model(arguments), rows))

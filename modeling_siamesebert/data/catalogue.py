@@ -1,0 +1,134 @@
+"""Data sets by name: the public ones, and those that ship in the package."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from modeling_siamesebert.data.bundle import bundled_rows
+from modeling_siamesebert.data.downloads import public_file
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.options import ReadOptions
+from modeling_siamesebert.data.pairs import Corpus, Pair
+from modeling_siamesebert.data.reading import open_rows, read_corpus
+
+DataDir = str | Path | None
+
+_SEMEVAL = "SemEval-2017 Task 1 (Cer et al., 2017)"
+_SEMEVAL_TRAIN = f"{_SEMEVAL}, scored by people in English and translated by CMU-Qatar"
+_MSR_TERMS = "MSR text is under Microsoft Research's terms"
+_SEMREL = "SemRel2024 (Ousidhoum et al., 2024)"
+_OURS = "Model-written and model-labelled for this project"
+# A paraphrase, a near copy with the same meaning, and a near copy with another.
+_CONTRAST_SCORES = (4.6, 4.8, 1.5)
+_NO_OPTIONS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class NamedData:
+    """How to read a data set, and who made it. A test split is never trained on or chosen by."""
+
+    read: Callable[[DataDir], list[Pair]]
+    credit: str
+    terms: str
+    is_test: bool = False
+    binary: bool = False
+    # Labelled for relatedness in a dialect: the order of its pairs says more than their scores.
+    is_dialect: bool = False
+
+
+def _files(scale: str, *names: str) -> Callable[[DataDir], list[Pair]]:
+    options = ReadOptions(scale=scale)
+    return lambda folder: [p for name in names for p in read_corpus(public_file(name, folder), options).pairs]
+
+
+def _semeval(*corpora: str) -> NamedData:
+    names = (f"semeval2017/train/ar.STS.{corpus}.txt" for corpus in corpora)
+    return NamedData(_files("0-5", *names), _SEMEVAL_TRAIN, _MSR_TERMS)
+
+
+def _sts17(track: str) -> NamedData:
+    def read(folder: DataDir) -> list[Pair]:
+        gold = public_file(f"semeval2017/test/STS.gs.{track}.txt", folder).read_text(encoding="utf-8").split()
+        with open_rows(public_file(f"semeval2017/test/STS.input.{track}.txt", folder), texts=2) as rows:
+            texts = [row.texts for row in rows]
+        if len(texts) != len(gold):
+            raise InputError(f"{track} has {len(texts)} pairs but {len(gold)} gold scores")
+        return [Pair(first, second, float(score)) for (first, second), score in zip(texts, gold, strict=True)]
+
+    return NamedData(read, _SEMEVAL, "CC BY-SA 4.0", is_test=True)
+
+
+def _semrel(language: str, split: str) -> NamedData:
+    name = f"semrel2024/{language}_{split}{'' if split == 'train' else '_with_labels'}.csv"
+    return NamedData(
+        _files("0-1", name), _SEMREL, "no licence file", is_test=split == "test", is_dialect=True
+    )
+
+
+def _stsb(split: str) -> NamedData:
+    credit = "STS Benchmark (Cer et al., 2017), in English"
+    return NamedData(
+        _files("0-5", f"stsb/sts-{split}.csv"), credit, "scores CC BY-SA 4.0; text under its sources' terms"
+    )
+
+
+def _written_contrasts(_: DataDir) -> list[Pair]:
+    return [
+        Pair(text, other, score)
+        for _, text, *others in bundled_rows("written-contrasts.tsv")
+        for other, score in zip(others, _CONTRAST_SCORES, strict=True)
+    ]
+
+
+def _bundled(name: str) -> NamedData:
+    return NamedData(
+        lambda _: [Pair(a, b, float(s)) for a, b, s, *_ in bundled_rows(name)], _OURS, "Apache-2.0"
+    )
+
+
+CATALOGUE = {
+    "sample": _bundled("sample.tsv"),
+    "written-everyday": _bundled("written-everyday.tsv"),
+    "written-hard": _bundled("written-hard.tsv"),
+    "written-en-ar": _bundled("written-en-ar.tsv"),
+    "written-contrasts": NamedData(_written_contrasts, _OURS, "Apache-2.0"),
+    "semeval2017-train": _semeval("MSRpar", "MSRvid", "SMTeuroparl"),
+    "semeval2017-msrpar": _semeval("MSRpar"),
+    "semeval2017-msrvid": _semeval("MSRvid"),
+    "semeval2017-smteuroparl": _semeval("SMTeuroparl"),
+    "sts17-ar-ar": _sts17("track1.ar-ar"),
+    "sts17-ar-en": _sts17("track2.ar-en"),
+    **{
+        f"semrel-{language}-{split}": _semrel(language, split)
+        for language in ("arq", "ary")
+        for split in ("train", "dev", "test")
+    },
+    "stsb-train": _stsb("train"),
+    "stsb-dev": _stsb("dev"),
+    "nsurl2019": NamedData(
+        _files("binary", "nsurl2019/train.csv"),
+        "NSURL-2019 Task 8 (Seelawi et al., 2019)",
+        "CC BY-NC-SA 4.0",
+        binary=True,
+    ),
+}
+
+
+def load_corpus(source: str | Path, data_dir: DataDir = None, options: ReadOptions = _NO_OPTIONS) -> Corpus:
+    """Read a data set by name, a user's file, or a data set on the Hub.
+
+    Example:
+        >>> len(load_corpus("sts17-ar-ar"))
+        250
+    """
+    if named := CATALOGUE.get(str(source)):
+        return Corpus(str(source), named.read(data_dir), named.binary)
+    path = Path(source)
+    if not path.exists() and not path.suffix and len(path.parts) == 1:
+        raise InputError(f"no file or data set is named {source}; the data sets are {', '.join(CATALOGUE)}")
+    return read_corpus(source, options)
+
+
+def public_name(source: str) -> str:
+    """What a published model may say of its data: a file's name or a private data set's is not for that."""
+    return source if source in CATALOGUE else "custom"

@@ -1,0 +1,72 @@
+"""Public data files: from a folder of the user's, or from pinned addresses with a checksum."""
+
+import hashlib
+import io
+import logging
+import os
+import tempfile
+import zipfile
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from urllib.request import urlopen
+
+from huggingface_hub import cached_assets_path
+
+from modeling_siamesebert.data.bundle import bundled_rows
+from modeling_siamesebert.data.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+FOLDER_VARIABLE = "SIAMESEBERT_DATA"
+MIRROR_VARIABLE = "SIAMESEBERT_DATA_MIRROR"
+_HOST = "https://raw.githubusercontent.com"
+_TIMEOUT_SECONDS = 30
+
+
+def public_file(name: str, data_dir: str | Path | None = None) -> Path:
+    """The local path of a file listed in sources.tsv, such as `stsb/sts-dev.csv`."""
+    address, checksum = next(row[1:] for row in bundled_rows("sources.tsv") if row[0] == name)
+    url = f"{os.environ.get(MIRROR_VARIABLE, _HOST).rstrip('/')}/{address}"
+    source = f"{PurePosixPath(name).name} from inside {url}" if url.endswith(".zip") else url
+
+    if folder := data_dir or os.environ.get(FOLDER_VARIABLE):
+        path = Path(folder).expanduser() / name
+        if not path.is_file():
+            raise InputError(f"{path} is missing: fetch {source} and put it there")
+        if _sha256(path.read_bytes()) != checksum:
+            logger.warning("%s differs from the published file, so its results are not comparable", path)
+        return path
+
+    path = cached_assets_path("siamesebert", "data", "public") / name
+    if path.is_file() and _sha256(path.read_bytes()) == checksum:
+        return path
+    try:
+        content = _download(url, path.name)
+    except (OSError, HTTPException, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"could not download {name} ({error}): fetch {source}, save it as FOLDER/{name}, "
+            f"and pass --data_dir FOLDER or set {FOLDER_VARIABLE}"
+        ) from error
+    if _sha256(content) != checksum:
+        raise InputError(f"{source} does not match its checksum {checksum}; it was not used")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+        partial.write(content)
+    return Path(partial.name).replace(path)
+
+
+def _download(url: str, filename: str) -> bytes:
+    logger.warning("Downloading %s", url)
+    with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+        content = response.read()
+    if not url.endswith(".zip"):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.namelist():
+            if PurePosixPath(member).name == filename:
+                return archive.read(member)
+    raise zipfile.BadZipFile(f"no {filename} in the archive")
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

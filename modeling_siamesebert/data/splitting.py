@@ -1,0 +1,57 @@
+"""Splits that share no sentence, however it is spelt."""
+
+import re
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from modeling_siamesebert.data.normalization import arabic_normalizer
+from modeling_siamesebert.data.pairs import Corpus
+
+_NORMALIZER = arabic_normalizer()
+_SLIPS = str.maketrans("أإآةى", "اااهي")
+
+
+def sentence_key(text: str) -> str:
+    """Equal for texts that differ only in spelling habits, spaces and punctuation."""
+    plain = _NORMALIZER.normalize_str(text).casefold().translate(_SLIPS)
+    return re.sub(r"\W", "", plain) or plain
+
+
+def without_overlap(corpus: Corpus, others: list[Corpus]) -> Corpus:
+    """The pairs of `corpus` that have no sentence in `others`."""
+    taken = {sentence_key(text) for other in others for pair in other.texts for text in pair}
+    return corpus.select(
+        index for index, pair in enumerate(corpus.texts) if taken.isdisjoint(map(sentence_key, pair))
+    )
+
+
+def split_corpus(corpus: Corpus, fraction: float, seed: int = 0) -> tuple[Corpus, Corpus]:
+    """Hold out about `fraction` of the pairs. Return the rest, and them.
+
+    Pairs linked through shared sentences move together. Only where that cannot fill half of the
+    held-out part is a linked group cut, at the cost of the pairs that cross the cut.
+    """
+    _, sentences = np.unique(
+        [sentence_key(text) for pair in corpus.texts for text in pair], return_inverse=True
+    )
+    first, second = sentences.reshape(-1, 2).T
+    count = sentences.max() + 1
+    groups = connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)))[1][first]
+    sizes = np.bincount(groups)
+    wanted = max(round(len(corpus) * fraction), 1)
+
+    random = np.random.default_rng(seed)
+    chosen, held = [], 0
+    for group in random.permutation(len(sizes)):
+        # One large group may overshoot, but never by much.
+        if held < wanted and held + sizes[group] <= 1.5 * wanted:
+            chosen.append(group)
+            held += sizes[group]
+    is_held = np.isin(groups, chosen)
+    if held < wanted / 2:
+        sentence_held = random.random(count) < np.sqrt(fraction)
+        is_held |= sentence_held[first] & sentence_held[second]
+    held_out = corpus.select(np.flatnonzero(is_held))
+    return without_overlap(corpus.select(np.flatnonzero(~is_held)), [held_out]), held_out

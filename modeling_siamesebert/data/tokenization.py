@@ -1,0 +1,119 @@
+"""A backbone's tokenizer, rebuilt to normalise Arabic and to mark the two texts of a pair."""
+
+import json
+import re
+import tempfile
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import processors
+from transformers import PreTrainedTokenizerBase, TokenizersBackend
+
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.normalization import arabic_normalizer
+from modeling_siamesebert.model.spelling import TOKEN_WIDTH
+
+_BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+# Alphabets, symbols and emoji. WordPiece has no byte fallback, so it gets a token for each of these.
+_WORDPIECE_RANGES = (range(0x21, 0x3400), range(0x1F000, 0x1FB00))
+_SPECIAL_ROLES = ("pad_token", "unk_token", "cls_token", "sep_token")
+_SPELLING_FOLDS = dict(zip("أإآةىؤئ", "اااهيءء", strict=True)) | {"▁": " ", "'": "\0", "’": "\0"}
+
+
+def pair_tokenizer(
+    backbone: PreTrainedTokenizerBase, *, max_tokens: int, normalize: bool, spell_unknown: bool
+) -> TokenizersBackend:
+    """Return a tokenizer that transformers can save and load without this package.
+
+    With `spell_unknown`, characters that the backbone lacks get ids of their own past its vocabulary.
+    """
+    if not isinstance(backbone, TokenizersBackend) or any(
+        getattr(backbone, r) is None for r in _SPECIAL_ROLES
+    ):
+        raise InputError(f"{backbone.name_or_path} has no tokenizer of the BERT or XLM-R family.")
+    specials = {role: str(getattr(backbone, role)) for role in _SPECIAL_ROLES}
+    spec = json.loads(backbone.backend_tokenizer.to_str())
+    spec["padding"] = spec["truncation"] = None
+    spec["post_processor"] = _pair_template(backbone)
+
+    steps = [json.loads(arabic_normalizer().__getstate__())] if normalize else []
+    steps += [spec["normalizer"]] if spec["normalizer"] else []
+    if spec["model"]["type"] == "Unigram":
+        # A Unigram vocabulary would match `</s>` in a user's text as the real separator.
+        names = "|".join(re.escape(token["content"][1:]) for token in spec["added_tokens"])
+        steps.append({"type": "Replace", "pattern": {"Regex": f"<(?={names}|0x..>)"}, "content": "< "})
+    spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
+    if spell_unknown:
+        _add_unknown_characters(spec["model"], len(backbone))
+
+    # From a file, since transformers copies a tokenizer that it is handed, which takes a second.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tokenizer.json")
+        path.write_text(json.dumps(spec), encoding="utf-8")
+        return TokenizersBackend(
+            tokenizer_file=str(path),
+            split_special_tokens=True,
+            model_input_names=["input_ids", "token_type_ids", "attention_mask"],
+            # A pair cut to this length is still past the limit, so it is refused rather than scored.
+            model_max_length=2 * max_tokens + 6,
+            **specials,
+        )
+
+
+def character_table(tokenizer: TokenizersBackend) -> torch.Tensor:
+    """Each token's code points as `Spelling` reads them: (tokens, TOKEN_WIDTH)."""
+    vocabulary = tokenizer.get_vocab()
+    tokens = list(vocabulary)
+    if prefix := getattr(tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None):
+        tokens = [token.removeprefix(prefix) if token.startswith(prefix) else f" {token}" for token in tokens]
+    table = np.zeros((max(vocabulary.values()) + 1, TOKEN_WIDTH), dtype=np.int32)
+    table[list(vocabulary.values())] = spell(tokens)
+    table[tokenizer.all_special_ids] = 0
+    for byte, token in enumerate(_BYTE_TOKENS):
+        if token in vocabulary:
+            table[vocabulary[token]] = [0xE000 + byte] + [0] * (TOKEN_WIDTH - 1)  # Private use.
+    return torch.from_numpy(table)
+
+
+def spell(words: list[str]) -> np.ndarray:
+    """Code points (words, TOKEN_WIDTH), with case and the usual Arabic spelling slips folded."""
+    codes = np.array(words, dtype=f"U{TOKEN_WIDTH}").view(np.int32).reshape(-1, TOKEN_WIDTH)
+    folded = np.zeros(codes.max(initial=0) + 1, dtype=np.int32)
+    for code in np.flatnonzero(np.bincount(codes.ravel())):
+        folded[code] = ord(_fold(chr(code)))
+    return folded[codes]
+
+
+def _fold(character: str) -> str:
+    if (
+        character not in _SPELLING_FOLDS
+        and character not in ",."
+        and unicodedata.category(character)[0] == "P"
+    ):
+        return " "
+    return _SPELLING_FOLDS.get(character, character.lower()[0])
+
+
+def _pair_template(backbone: PreTrainedTokenizerBase) -> dict[str, Any]:
+    cls, sep = str(backbone.cls_token), str(backbone.sep_token)
+    template = processors.TemplateProcessing(
+        single=f"{cls}:0 $A:0 {sep}:0",
+        pair=f"{cls}:0 $A:0 {sep}:0 {cls}:1 $B:1 {sep}:1",
+        special_tokens=[(cls, backbone.cls_token_id), (sep, backbone.sep_token_id)],
+    )
+    return json.loads(template.__getstate__())
+
+
+def _add_unknown_characters(model: dict[str, Any], known: int) -> None:
+    vocabulary = model["vocab"]
+    if model["type"] == "Unigram" and len(vocabulary) == known:
+        vocabulary += [[token, 0.0] for token in _BYTE_TOKENS]
+        model["byte_fallback"] = True
+    elif model["type"] == "WordPiece":
+        characters = [chr(code) for codes in _WORDPIECE_RANGES for code in codes if chr(code).isprintable()]
+        pieces = [start + c for start in ("", model["continuing_subword_prefix"]) for c in characters]
+        missing = [piece for piece in pieces if piece not in vocabulary]
+        vocabulary.update({piece: known + index for index, piece in enumerate(missing)})

@@ -1,0 +1,88 @@
+"""A model's results on one corpus: as text, as JSON and as a folder of files."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modeling_siamesebert.data.catalogue import public_name
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.data.writing import check_destination, write_rows
+from modeling_siamesebert.evaluation.metrics import Estimate, estimate, statistics_for
+from modeling_siamesebert.inference.siamesebert import SiameseBert
+
+METRIC_NAMES = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE", "roc_auc": "ROC-AUC", "f1": "F1"}
+_PREDICTIONS = "predictions.csv"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    corpus: Corpus
+    scores: np.ndarray
+    metrics: dict[str, Estimate]
+    threshold: float | None = None
+
+    def __str__(self) -> str:
+        lines = [f"{self.corpus.name}: {len(self.corpus):,} pairs, with 95% bootstrap intervals"]
+        lines += [f"{METRIC_NAMES[name]:<10}{value}" for name, value in self.metrics.items()]
+        if self.threshold is not None:
+            lines.append(f"{'Threshold':<10}{self.threshold:.3f}")
+        elif self.corpus.binary:
+            lines.append(f"{'F1':<10}needs a threshold: pass --threshold, or fine-tune on binary labels")
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON, and safe to publish: it names no file of the user's. Undefined is `None`."""
+        return {
+            "format_version": 1,
+            "dataset": public_name(self.corpus.name),
+            "pairs": len(self.corpus),
+            "threshold": self.threshold,
+            "metrics": {
+                name: {key: None if math.isnan(x) else round(x, 6) for key, x in value._asdict().items()}
+                for name, value in self.metrics.items()
+            },
+        }
+
+    def save(self, folder: Path) -> None:
+        """Write results.json, predictions.csv, scatter.png, calibration.png and confusion.png."""
+        from modeling_siamesebert.evaluation import plots
+
+        prepare_folder(folder, self.corpus.name)
+        rows = (
+            [*pair, round(float(score), 4)]
+            for pair, score in zip(self.corpus.pairs, self.scores, strict=True)
+        )
+        write_rows(folder / _PREDICTIONS, ["sentence1", "sentence2", "score", "similarity"], rows)
+        (folder / "results.json").write_text(json.dumps(self.to_dict(), indent=2) + "\n", encoding="utf-8")
+        gold = np.array(self.corpus.scores)
+        plots.scatter(self.scores, gold).savefig(folder / "scatter.png")
+        plots.calibration(self.scores, gold).savefig(folder / "calibration.png")
+        plots.confusion(self.scores, gold, self.threshold).savefig(folder / "confusion.png")
+
+
+def prepare_folder(folder: Path, source: str) -> None:
+    """Make the folder for `Evaluation.save`, refusing one where it would replace the evaluated file."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; the results go into a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    check_destination(folder / _PREDICTIONS, [source])
+
+
+def evaluate_model(model: SiameseBert, corpus: Corpus, threshold: float | None = None) -> Evaluation:
+    """Score a labelled corpus. F1 uses the model's own threshold unless one is given.
+
+    Example:
+        >>> print(evaluate_model(SiameseBert(), load_corpus("sts17-ar-ar")))
+    """
+    if threshold is None:
+        threshold = model.config.threshold
+    threshold = threshold if corpus.binary else None
+    scores = model.predict(corpus.texts)
+    statistics = statistics_for(corpus.binary, threshold)
+    metrics = {name: estimate(statistic, scores, corpus.scores) for name, statistic in statistics.items()}
+    return Evaluation(corpus, scores, metrics, threshold)

@@ -1,0 +1,103 @@
+"""A new model around a pretrained backbone."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedModel,
+    TokenizersBackend,
+)
+
+from modeling_siamesebert.data.errors import InputError, first_line
+from modeling_siamesebert.data.lexicon import lexicon_table
+from modeling_siamesebert.data.tokenization import character_table, pair_tokenizer
+from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.model.aligned_head import AlignedHead
+from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
+from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+
+Loaded = tuple[SiameseBertForPairClassification, TokenizersBackend]
+
+
+def from_backbone(
+    backbone: str | Path,
+    revision: str | None = None,
+    *,
+    normalize: bool = True,
+    **settings: Any,
+) -> Loaded:
+    """An untrained head on a BERT- or XLM-R-family backbone. `settings` go to `SiameseBertConfig`.
+
+    Example:
+        >>> model, tokenizer = from_backbone("google-bert/bert-base-multilingual-cased", head="paper")
+    """
+    if settings.get("head", "aligned") != "aligned":
+        return assemble(backbone, revision, normalize, settings)
+    lexicon = lexicon_table()
+    settings |= {"lexicon_slots": lexicon.slots, "oppositions": lexicon.oppositions}
+    model, tokenizer = assemble(backbone, revision, normalize, settings)
+    model.get_buffer("head.lexicon.entries").copy_(lexicon.entries)
+    return model, tokenizer
+
+
+def assemble(backbone: str | Path, revision: str | None, normalize: bool, settings: dict[str, Any]) -> Loaded:
+    """Put together all that follows from the backbone, leaving the lexicon empty."""
+    with quiet():
+        try:
+            encoder = _load_encoder(str(backbone), revision)
+            original = AutoTokenizer.from_pretrained(str(backbone), revision=revision)
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            raise InputError(f"could not load the backbone {backbone}: {first_line(error)}") from error
+        tokenizer = pair_tokenizer(
+            original,
+            max_tokens=settings.get("max_tokens", MAX_TOKENS),
+            normalize=normalize,
+            spell_unknown=settings.get("head", "aligned") == "aligned",
+        )
+    # XLM-R keeps its first two positions for padding.
+    positions = encoder.config.max_position_embeddings - 2 * hasattr(encoder.embeddings, "padding_idx")
+    described = {
+        "known_tokens": len(original),
+        "total_tokens": len(tokenizer),
+        **{
+            name: getattr(tokenizer, name)
+            for name in ("pad_token_id", "unk_token_id", "cls_token_id", "sep_token_id")
+        },
+    }
+    # A folder's path says nothing to a reader of the card, and is the user's own business.
+    origin = {} if Path(backbone).is_dir() else {"backbone": str(backbone), "backbone_revision": revision}
+    try:
+        config = SiameseBertConfig(encoder.config, **{"provenance": origin} | settings | described)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    config.window = min(config.window, positions)
+    model = SiameseBertForPairClassification(config, encoder)
+    if isinstance(model.head, AlignedHead):
+        model.head.spelling.characters = character_table(tokenizer)
+    return model.eval(), tokenizer
+
+
+def _load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
+    config = AutoConfig.from_pretrained(backbone, revision=revision, trust_remote_code=False)
+    if "add_pooling_layer" not in inspect.signature(MODEL_MAPPING[type(config)]).parameters:
+        raise InputError(f"{backbone} is a {config.model_type} model, not one of the BERT or XLM-R family")
+    encoder, report = AutoModel.from_pretrained(
+        backbone,
+        config=config,
+        revision=revision,
+        add_pooling_layer=False,
+        dtype=torch.float32,
+        output_loading_info=True,
+    )
+    if report["missing_keys"]:
+        raise InputError(f"the backbone {backbone} has no weights for {min(report['missing_keys'])}")
+    encoder.config.name_or_path = ""
+    return encoder

@@ -1,0 +1,56 @@
+"""Scores a table of any size, a block of rows at a time."""
+
+import logging
+from collections.abc import Iterator
+
+from modeling_siamesebert.data.reading import Row, Rows
+from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
+from modeling_siamesebert.inference.texts import Tokens
+
+logger = logging.getLogger(__name__)
+
+_BLOCK_ROWS = 4096
+_BLOCK_CHARACTERS = 2_000_000
+
+
+def scored_rows(model: SiameseBert, rows: Rows) -> Iterator[list[object]]:
+    """Each row's cells and then its score, which is `None` where a side is empty.
+
+    Every row is checked before any is scored, so a text past the limit is refused at once.
+    """
+    total = sum(len(_tokenize(model, rows.name, block)) for block in _blocks(rows))
+    return _score(model, rows, total)
+
+
+def _score(model: SiameseBert, rows: Rows, total: int) -> Iterator[list[object]]:
+    empty = 0
+    with progress_bar(total, "rows") as bar:
+        for block in _blocks(rows):
+            pairs = _tokenize(model, rows.name, block)
+            filled = [pair for pair in pairs if all(pair)]
+            empty += len(pairs) - len(filled)
+            bar.update(len(pairs) - len(filled))
+            scores = iter(model.model.expected_scores(model.scorer.logits(filled, bar.update)).tolist())
+            for row, pair in zip(block, pairs, strict=True):
+                yield [*row.cells, round(next(scores), 3) if all(pair) else None]
+    if empty:
+        logger.warning("%d of %d rows had an empty side and got no score", empty, total)
+
+
+def _tokenize(model: SiameseBert, name: str, block: list[Row]) -> list[tuple[Tokens, Tokens]]:
+    texts = [text for row in block for text in row.texts]
+    tokens = model.reader.read(texts, lambda index: f"{name}, row {block[index // 2].number}: a text", True)
+    return list(zip(tokens[0::2], tokens[1::2], strict=True))
+
+
+def _blocks(rows: Rows) -> Iterator[list[Row]]:
+    block: list[Row] = []
+    characters = 0
+    for row in rows:
+        block.append(row)
+        characters += sum(len(cell) for cell in row.cells if isinstance(cell, str))
+        if len(block) == _BLOCK_ROWS or characters > _BLOCK_CHARACTERS:
+            yield block
+            block, characters = [], 0
+    if block:
+        yield block

@@ -1,0 +1,82 @@
+"""Loads a saved model, or the default one: a pinned backbone plus the trained part in this package."""
+
+import json
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from transformers import TokenizersBackend
+
+from modeling_siamesebert.data.errors import InputError, first_line
+from modeling_siamesebert.inference.assembly import Loaded, assemble
+from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
+from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+
+DEFAULT = "default"
+_PART_WEIGHTS, _PART_SETTINGS = "trained.safetensors", "settings.json"
+_SETTINGS = (
+    *("format_version", "head", "window", "max_tokens", "adapter_rank", "without"),
+    *("lexicon_slots", "oppositions", "provenance"),
+)
+
+
+def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
+    """Load a folder, a Hub repository or the default model, in float32. Runs no code from the model."""
+    if name is None or (name == DEFAULT and not Path(DEFAULT, "config.json").exists()):
+        if revision is not None:
+            raise InputError("the default model has no revisions; name a Hub repository to use one")
+        with as_file(files("modeling_siamesebert.inference") / "default") as folder:
+            return _load_trained_part(folder)
+    path = Path(name).expanduser()
+    if path.is_dir():
+        if not (path / "config.json").is_file():
+            raise InputError(f"{name} holds no finished model: it has no config.json")
+    elif isinstance(name, Path) or str(name).count("/") != 1 or name[0] in "./~" or path.parent.is_dir():
+        raise InputError(f"no such model folder: {name}")
+    try:
+        with quiet():
+            return _load_saved(str(path) if path.is_dir() else str(name), revision)
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(f"could not load the model {name}: {first_line(error)}") from error
+
+
+def _load_saved(name: str, revision: str | None) -> Loaded:
+    stored, _ = SiameseBertConfig.get_config_dict(name, revision=revision)
+    if stored.get("model_type") != SiameseBertConfig.model_type:
+        raise InputError(f"{name} is not a SiameseBERT model; to train one on it, pass it as --backbone")
+    model, report = SiameseBertForPairClassification.from_pretrained(
+        name, revision=revision, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+    )
+    if wrong := [*report["missing_keys"], *report["unexpected_keys"]]:
+        raise InputError(f"the weights in {name} do not match its config.json, at {min(wrong)}")
+    return model, TokenizersBackend.from_pretrained(name, revision=revision)
+
+
+def save_trained_part(model: SiameseBertForPairClassification, folder: Path) -> None:
+    """Write only what the backbone does not supply. This is how the default model ships."""
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {name: value.cpu() for name, value in model.state_dict().items() if _is_trained(name)}
+    save_file(weights, folder / _PART_WEIGHTS)
+    settings = {name: getattr(model.config, name) for name in _SETTINGS}
+    (folder / _PART_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+
+
+def _load_trained_part(folder: Path) -> Loaded:
+    settings = json.loads((folder / _PART_SETTINGS).read_text(encoding="utf-8"))
+    origin = settings["provenance"]
+    model, tokenizer = assemble(origin["backbone"], origin["backbone_revision"], True, settings)
+    weights = load_file(folder / _PART_WEIGHTS)
+    if weights.keys() != set(filter(_is_trained, model.state_dict())):
+        raise RuntimeError("The default model's weights do not fit this code; reinstall siamesebert.")
+    model.load_state_dict(weights, strict=False)
+    model.merge_adapters()
+    return model, tokenizer
+
+
+def _is_trained(name: str) -> bool:
+    return ".adapter_" in name or (name.startswith("head.") and name != "head.spelling.characters")

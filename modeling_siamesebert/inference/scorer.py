@@ -1,0 +1,101 @@
+"""Scores token ids: each distinct text goes through the encoder once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.model.layout import lay_out
+from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+
+# A head's `prepare` returns a named tuple of tensors, with one row for each text.
+Prepared = Any
+Progress = Callable[[int], object]
+
+_BATCH_TOKENS = {"cpu": 2048}
+_ACCELERATOR_BATCH_TOKENS = 32768
+_CHUNK_BATCHES = 16
+
+
+class Scorer:
+    def __init__(self, model: SiameseBertForPairClassification, dtype: torch.dtype) -> None:
+        self.model = model
+        self.dtype = dtype
+        self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
+
+    def rows(self, texts: Sequence[Tokens]) -> Tensor:
+        """The encoder's input for these texts."""
+        width = max(map(len, texts)) + 1
+        ids = torch.from_numpy(np.array([text + (-1,) * (width - len(text)) for text in texts]))
+        return lay_out(ids, ids >= 0, self.model.config).to(self.model.device)
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
+        """The rows that the encoder read (S, L), and their vectors in float32 (S, L, H)."""
+        ids = self.rows(texts)
+        with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype != torch.float32):
+            return ids, self.model.encode(ids).float()
+
+    @torch.inference_mode()
+    def prepare(self, texts: Sequence[Tokens]) -> Prepared:
+        return self.model.head.prepare(*self.encode(texts))
+
+    def prepare_batches(self, texts: Sequence[Tokens]) -> Iterator[tuple[list[int], Prepared]]:
+        for batch in length_batches([len(text) + 2 for text in texts], self.batch_tokens):
+            yield batch, self.prepare([texts[index] for index in batch])
+
+    @torch.inference_mode()
+    def logits(self, pairs: Sequence[tuple[Tokens, Tokens]], progress: Progress) -> Tensor:
+        """(N, 6). A text's vectors are held only until the last pair that needs them."""
+        last_use = {text: index for index, pair in enumerate(pairs) for text in pair}
+        held: dict[Tokens, Prepared] = {}
+        logits = torch.empty(len(pairs), self.model.config.num_labels, device=self.model.device)
+        start = 0
+        while start < len(pairs):
+            stop, new = self._next_chunk(pairs, start, held)
+            for batch, prepared in self.prepare_batches(new):
+                held.update(zip((new[index] for index in batch), unstack(prepared), strict=True))
+            chunk = pairs[start:stop]
+            for batch in length_batches([max(map(len, pair)) + 2 for pair in chunk], self.batch_tokens):
+                first, second = (stack([held[chunk[index][side]] for index in batch]) for side in (0, 1))
+                logits[[start + index for index in batch]] = self.model.head(first, second)[0].float()
+                progress(len(batch))
+            held = {text: prepared for text, prepared in held.items() if last_use[text] >= stop}
+            start = stop
+        return logits
+
+    @torch.inference_mode()
+    def against(self, query: Prepared, documents: Prepared) -> Tensor:
+        """Scores of one prepared text against each of a batch."""
+        count = len(documents[0])
+        repeated = type(query)(*(field.expand(count, *field.shape[1:]) for field in query))
+        return self.model.expected_scores(self.model.head(repeated, documents)[0])
+
+    def _next_chunk(
+        self, pairs: Sequence[tuple[Tokens, Tokens]], start: int, held: dict[Tokens, Prepared]
+    ) -> tuple[int, list[Tokens]]:
+        new: dict[Tokens, None] = {}
+        tokens, stop = 0, start
+        while stop < len(pairs) and tokens < _CHUNK_BATCHES * self.batch_tokens:
+            for text in pairs[stop]:
+                if text not in held and text not in new:
+                    new[text] = None
+                    tokens += len(text) + 2
+            stop += 1
+        return stop, list(new)
+
+
+def unstack(batch: Prepared) -> list[Prepared]:
+    return [type(batch)(*fields) for fields in zip(*(field.unbind() for field in batch), strict=True)]
+
+
+def stack(texts: Sequence[Prepared]) -> Prepared:
+    fields = zip(*texts, strict=True)
+    return type(texts[0])(
+        *(pad_sequence(field, batch_first=True) if field[0].ndim else torch.stack(field) for field in fields)
+    )

@@ -1,0 +1,190 @@
+"""The one class that most users need."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self, TypedDict
+
+import numpy as np
+import torch
+from tqdm.auto import tqdm
+from transformers import TokenizersBackend
+
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.inference.alignment import Alignment, word_membership, word_weights
+from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
+from modeling_siamesebert.inference.loading import load
+from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.inference.scorer import Prepared, Scorer
+from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, flatten_pairs
+from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+
+# `rank` keeps its last documents encoded, up to this many tokens.
+_KEPT_TOKENS = 100_000
+
+
+class Hit(TypedDict):
+    corpus_id: int
+    score: float
+
+
+class SiameseBert:
+    """Scores how close two Arabic texts are in meaning, from 0 (unrelated) to 5 (the same).
+
+    Args:
+        name_or_folder: A saved model or a Hub repository. The default model needs neither.
+        device: Defaults to a CUDA GPU where there is one, and the CPU otherwise.
+        dtype: The encoder's precision. `"float32"` is the exact path.
+        revision: A Hub repository's branch, tag or commit.
+
+    Example:
+        >>> model = SiameseBert()
+        >>> model.predict([("وصل القطار متأخرا", "تأخر وصول القطار")])
+    """
+
+    def __init__(
+        self,
+        name_or_folder: str | Path | None = None,
+        *,
+        device: str | torch.device | None = None,
+        dtype: str | torch.dtype | None = None,
+        revision: str | None = None,
+    ) -> None:
+        device = choose_device(device)
+        dtype = choose_dtype(dtype, device)
+        model, tokenizer = load(name_or_folder, revision)
+        self._wrap(model.to(device), tokenizer, dtype)
+
+    @classmethod
+    def from_model(
+        cls,
+        model: SiameseBertForPairClassification,
+        tokenizer: TokenizersBackend,
+        dtype: str | torch.dtype | None = "float32",
+    ) -> Self:
+        """Wrap a model that is already in memory, and put it in evaluation mode.
+
+        Example:
+            >>> SiameseBert.from_model(trainer.model, tokenizer).predict(pairs)
+        """
+        wrapped = cls.__new__(cls)
+        wrapped._wrap(model, tokenizer, choose_dtype(dtype, model.device))
+        return wrapped
+
+    def _wrap(
+        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype
+    ) -> None:
+        self.model = model.eval()
+        self.tokenizer = tokenizer
+        self.config = model.config
+        self.reader = TextReader(tokenizer, model.config)
+        self.scorer = Scorer(model, dtype)
+        self._kept: tuple[list[str], list[Tokens], list[tuple[list[int], Prepared]]] = ([], [], [])
+
+    def predict(self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None) -> np.ndarray:
+        """Score each pair. By default a progress bar appears if the work takes more than a moment.
+
+        Example:
+            >>> model.predict([("طفل يقرأ قصة", "ولد يطالع حكاية"), ("طفل يقرأ قصة", "ارتفع سعر القمح")])
+        """
+        return self.model.expected_scores(self._logits(pairs, show_progress_bar)).cpu().numpy()
+
+    def predict_levels(
+        self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None
+    ) -> np.ndarray:
+        """The chance of each of the six levels, for each pair: (N, 6).
+
+        Example:
+            >>> model.predict_levels([("طفل يقرأ قصة", "ولد يطالع حكاية")]).argmax(1)
+        """
+        return self._logits(pairs, show_progress_bar).softmax(1).cpu().numpy()
+
+    def rank(
+        self,
+        query: str,
+        documents: Iterable[str],
+        top_k: int | None = None,
+        *,
+        show_progress_bar: bool | None = None,
+    ) -> list[Hit]:
+        """The `top_k` documents closest to the query (all, by default), best first.
+
+        Further queries against the same documents do not encode them again.
+
+        Example:
+            >>> model.rank("نسيت كلمة المرور", ["ما ساعات العمل؟", "كيف أستعيد كلمة السر؟"], top_k=1)
+        """
+        if top_k is not None and top_k < 1:
+            raise InputError(f"top_k must be 1 or more, not {top_k}")
+        documents = as_list(documents, "documents", "a list of texts")
+        asked = self.scorer.prepare(self.reader.read([query], lambda _: "query"))
+        kept_documents, tokens, kept = self._kept
+        is_kept = all(isinstance(text, str) for text in documents) and documents == kept_documents
+        if not is_kept:
+            tokens, kept = self.reader.read(documents, "documents[{}]".format), []
+        distinct = list(dict.fromkeys(tokens))
+        keep = not is_kept and sum(map(len, distinct)) <= _KEPT_TOKENS
+
+        scores = torch.empty(len(distinct), device=self.model.device)
+        with progress_bar(len(distinct), "texts", show_progress_bar) as bar:
+            for batch, prepared in kept if is_kept else self.scorer.prepare_batches(distinct):
+                scores[batch] = self.scorer.against(asked, prepared)
+                if keep:
+                    kept.append((batch, prepared))
+                bar.update(len(batch))
+        if keep:
+            self._kept = (documents, tokens, kept)
+        by_text = dict(zip(distinct, scores.tolist(), strict=True))
+        hits = [Hit(corpus_id=index, score=by_text[text]) for index, text in enumerate(tokens)]
+        return sorted(hits, key=lambda hit: -hit["score"])[:top_k]
+
+    @torch.inference_mode()
+    def align(self, a: str, b: str) -> Alignment:
+        """Show which words of `b` each word of `a` is matched with.
+
+        Example:
+            >>> alignment = model.align("طفل يقرأ قصة", "ولد يطالع حكاية")
+            >>> alignment.words_b[alignment.weights[0].argmax()]
+            'ولد'
+        """
+        tokens = self.reader.read([a, b], ["the first text", "the second text"].__getitem__)
+        logits, attention = self.model.head(*(self.scorer.prepare([text]) for text in tokens))
+        span = self.config.window - 2
+        places_a, places_b = ([i + 1 + i // span * 2 for i in range(len(text))] for text in tokens)
+        words_a, members_a = word_membership(self.tokenizer, a, len(places_a))
+        words_b, members_b = word_membership(self.tokenizer, b, len(places_b))
+        return Alignment(
+            words_a,
+            words_b,
+            word_weights(attention[0, places_a][:, places_b].cpu().numpy(), members_a, members_b),
+            self.model.expected_scores(logits).item(),
+            logits[0].softmax(0).cpu().numpy(),
+        )
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write a folder that `AutoModel` loads offline, without this package.
+
+        Example:
+            >>> model.save_pretrained("my-model")
+            >>> AutoModel.from_pretrained("my-model", trust_remote_code=True)
+        """
+        if Path(folder).is_file():
+            raise InputError(f"{folder} is a file; a model is saved to a folder")
+        self.tokenizer.backend_tokenizer.no_padding()
+        self.tokenizer.backend_tokenizer.no_truncation()
+        with quiet():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        # safetensors writes for its owner alone, which would lock out a server that runs as another user.
+        for weights in Path(folder).glob("model*.safetensors"):
+            shutil.copymode(Path(folder, "config.json"), weights)
+
+    def _logits(self, pairs: Iterable[Sequence[str]], show_progress_bar: bool | None) -> torch.Tensor:
+        tokens = self.reader.read(flatten_pairs(pairs), lambda index: f"pairs[{index // 2}][{index % 2}]")
+        with progress_bar(len(tokens) // 2, "pairs", show_progress_bar) as bar:
+            return self.scorer.logits(list(zip(tokens[0::2], tokens[1::2], strict=True)), bar.update)
+
+
+def progress_bar(total: int | None, unit: str, show: bool | None = None) -> tqdm:
+    """A bar on stderr; unless asked for, only once the work has taken two seconds."""
+    return tqdm(total=total, unit=f" {unit}", disable=show is False, delay=0 if show else 2, leave=False)

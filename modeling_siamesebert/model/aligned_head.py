@@ -1,0 +1,159 @@
+"""The default head: how far apart two texts are, measured several ways and mapped to six ordered levels.
+
+Every distance is symmetric and zero for identical texts, and its weight is positive. So no training can
+make the order of the texts matter, or make a text differ from itself.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid, normalize, pad, softplus
+
+from .configuration_siamesebert import LEVELS, SiameseBertConfig
+from .lexicon import CONFLICTS, Lexicon, conflicts
+from .spelling import SPACE, Letters, Spelling, compare_ngrams, ngram_sets
+
+# The part of the head that each distance belongs to, and its log weight before training.
+_DISTANCES = (
+    ("pooled", -1.0),
+    ("alignment", -1.2),  # The side that is covered less.
+    ("alignment", -1.2),  # The side that is covered more.
+    ("worst_token", -3.0),
+    ("characters", -3.0),  # Bigrams.
+    ("characters", -3.0),  # Trigrams.
+    ("characters", -4.0),  # Trigrams, stretched to tell a little overlap from none.
+)
+_REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
+_TOKEN_TRAITS = 4
+_NEAR_ZERO = 1e-4
+_PROBE_GAIN = 8  # Unit vectors have small entries.
+_SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
+
+
+class AlignedTexts(NamedTuple):
+    """All that the head needs of S texts. It does not depend on what they are compared with."""
+
+    mask: Tensor  # (S, L)
+    vectors: Tensor  # (S, L, H), unit length
+    weights: Tensor  # (S, L), summing to 1
+    pooled: Tensor  # (S, H), unit length
+    ngrams: Tensor  # (S, C, 2)
+    mentions: Tensor  # (S, M), from the lexicon
+    register: Tensor  # (S, 2): the log-odds of dialect, and the share of Arabic letters
+
+
+class AlignedHead(nn.Module):
+    def __init__(self, config: SiameseBertConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.spelling = Spelling(config)
+        self.lexicon = Lexicon(config)
+        self.dialect_probe = nn.Linear(config.encoder_config.hidden_size, 1)
+        self.importance = nn.Parameter(torch.empty(_TOKEN_TRAITS))
+        self.sharpness = nn.Parameter(torch.empty(1))
+        self.log_weights = nn.Parameter(torch.empty(_REGISTERS, len(_DISTANCES)))
+        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS))
+        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS))
+        self.cut_gaps = nn.Parameter(torch.empty(LEVELS - 2))
+        self.steepness = nn.Parameter(torch.empty(1))
+
+    def initial_values(self) -> list[tuple[Tensor, float | list[float]]]:
+        return [
+            (self.dialect_probe.weight, 0.0),
+            (self.dialect_probe.bias, -0.2),
+            (self.lexicon.negator_probe.weight, 0.0),
+            (self.lexicon.negator_probe.bias, -0.3),
+            (self.importance, 0.0),
+            (self.sharpness, 2.5),
+            (self.log_weights, [weight for _, weight in _DISTANCES]),
+            (self.conflict_weights, -1.0),
+            (self.conflict_reach, 3.0),
+            (self.cut_gaps, -0.3),
+            (self.steepness, 0.3),
+        ]
+
+    def prepare(self, ids: Tensor, states: Tensor) -> AlignedTexts:
+        mask = ids != self.config.pad_token_id
+        norms = states.norm(dim=2).clamp(min=1e-6)
+        vectors = states / norms[..., None]
+        pooled = normalize((mask[:, None].to(states.dtype) @ states)[:, 0], dim=1)
+        letters = self.spelling(ids)
+        spelled = _letters_per_token(letters, norms)
+
+        arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled.sum(1).clamp(min=1)
+        dialect = self.dialect_probe(pooled.detach())[:, 0] * _PROBE_GAIN
+        return AlignedTexts(
+            mask,
+            vectors,
+            self._token_weights(ids, norms, spelled).masked_fill(~mask, -torch.inf).softmax(1),
+            pooled,
+            ngram_sets(letters.codes),
+            self.lexicon(letters, vectors),
+            torch.stack([dialect, arabic], 1),
+        )
+
+    def forward(self, a: AlignedTexts, b: AlignedTexts) -> tuple[Tensor, Tensor]:
+        """Return log-probabilities (N, 6) and how each token of `a` attends to `b` (N, La, Lb)."""
+        gaps = (1 - a.vectors @ b.vectors.transpose(1, 2)).clamp(min=0)
+        # Attention falls with a power of the gap, so an exact match takes all of it.
+        energy = -(3 + self.sharpness.exp()) * (gaps + _NEAR_ZERO).log()
+        a_to_b = energy.masked_fill(~b.mask[:, None, :], -torch.inf).softmax(2)
+        b_to_a = energy.masked_fill(~a.mask[:, :, None], -torch.inf).softmax(1)
+        mean_a, worst_a = _uncovered((a_to_b * gaps).sum(2), a.weights)
+        mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.weights)
+        unshared, total = (counts.to(gaps.dtype) for counts in compare_ngrams(a.ngrams, b.ngrams))
+        bigrams, trigrams = (unshared / total.clamp(min=1)).unbind(1)
+        distances = [
+            (1 - (a.pooled * b.pooled).sum(1)).clamp(min=0),
+            torch.maximum(mean_a, mean_b),
+            torch.minimum(mean_a, mean_b),
+            (worst_a + worst_b) / 2,
+            bigrams,
+            trigrams,
+            -(1 - 0.95 * trigrams).log(),
+        ]
+        distance = (self._distance_weights(a, b) * torch.stack(distances, 1)).sum(1)
+
+        # A conflict is decisive between near copies, and says little where much else differs too.
+        nearness = (-((unshared[:, 1:] / self.conflict_reach.exp()) ** 3)).exp()
+        penalty = (self.conflict_weights.exp() * conflicts(a.mentions, b.mentions) * nearness).sum(1)
+        penalty = penalty / (total[:, 1] / _SENTENCE_TRIGRAMS).clamp(min=1) ** 2
+        return self._levels(distance + penalty * self.config.uses("lexicon")), a_to_b
+
+    def _token_weights(self, ids: Tensor, norms: Tensor, spelled: Tensor) -> Tensor:
+        is_word = (spelled > 0).to(norms.dtype)
+        # Vocabularies list frequent tokens first.
+        rarity = (ids + 1).to(norms.dtype).log() / 4 * is_word
+        traits = torch.stack([norms.log(), rarity, spelled.log1p(), is_word], 2)
+        return traits @ self.importance * self.config.uses("token_weights")
+
+    def _distance_weights(self, a: AlignedTexts, b: AlignedTexts) -> Tensor:
+        # The probe learns from dialect labels alone. Left to the scores, it learns to spot corpora.
+        dialect = (a.register[:, 0] + b.register[:, 0]).sigmoid().detach() * self.config.uses("dialect_gate")
+        mixed = (a.register[:, 1] - b.register[:, 1]).abs()
+        shares = torch.stack([(1 - dialect) * (1 - mixed), dialect * (1 - mixed), mixed], 1)
+        used = shares.new_tensor([self.config.uses(part) for part, _ in _DISTANCES])
+        return shares @ self.log_weights.exp() * used
+
+    def _levels(self, distance: Tensor) -> Tensor:
+        """Ordinal logistic regression on the log of the distance."""
+        gaps = softplus(self.cut_gaps) + 0.01
+        cuts = -2.0 + pad(gaps.cumsum(0), (1, 0)).flip(
+            0
+        )  # A level above k needs a log distance below cuts[k].
+        steepness = 2 + self.steepness.exp()
+        above = steepness * (cuts - (distance[:, None] + _NEAR_ZERO).log())  # (N, 5) log-odds
+        widths = (1 - (-steepness * gaps.flip(0)).exp()).log()
+        return pad(logsigmoid(above), (1, 0)) + pad(logsigmoid(-above), (0, 1)) + pad(widths, (1, 1))
+
+
+def _letters_per_token(letters: Letters, like: Tensor) -> Tensor:
+    in_word = (letters.codes != 0) & (letters.codes != SPACE)
+    return torch.zeros_like(like).scatter_add(1, letters.tokens, in_word.to(like.dtype))
+
+
+def _uncovered(gaps: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """The weighted mean of each token's gap to the other text, and the worst: (N,) twice."""
+    weighted = gaps * weights
+    return weighted.sum(1), weighted.amax(1) / weights.amax(1)

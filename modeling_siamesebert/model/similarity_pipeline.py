@@ -1,0 +1,7 @@
+"""The `sentence-similarity` pipeline."""
+
+from transformers import Pipeline
+
+
+class SentenceSimilarityPipeline(Pipeline):
+    pass

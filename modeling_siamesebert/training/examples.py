@@ -1,0 +1,117 @@
+"""From corpora to the Trainer's datasets and batches."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import Tensor
+from torch.nn.functional import normalize
+from torch.nn.utils.rnn import pad_sequence
+
+from modeling_siamesebert.data.catalogue import CATALOGUE
+from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
+from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
+from modeling_siamesebert.inference.texts import Tokens
+
+# Relatedness is more generous than similarity: this power brings 2.5 down to 1.8, and keeps 0 and 5.
+_RELATEDNESS_POWER = 1.5
+
+
+class Examples:
+    """Holds each distinct text once. Dataset rows point into it, and calling it collates them."""
+
+    def __init__(self, model: SiameseBert) -> None:
+        self._model = model
+        self._numbers: dict[Tokens, int] = {}
+        self._texts: list[Tokens] = []
+        self._states: list[np.ndarray] = []
+        self._anchors: Tensor | None = None
+
+    def dataset(self, corpora: Sequence[Corpus]) -> Dataset:
+        return Dataset.from_list([row for corpus in corpora for row in self._rows(corpus)])
+
+    def training_dataset(self, corpora: Sequence[Corpus], weights: Sequence[float], batch: int) -> Dataset:
+        """One epoch, with each corpus repeated or sampled by its weight."""
+        random = np.random.default_rng(0)
+        named = [CATALOGUE.get(corpus.name) for corpus in corpora]
+        dialects = [bool(data and data.is_dialect) for data in named]
+        rows = []
+        for number, (corpus, weight, is_dialect) in enumerate(
+            zip(corpora, weights, dialects, strict=True), 1
+        ):
+            own = self._rows(corpus)
+            if any(dialects) and self._model.config.head == "aligned":
+                for row in own:
+                    row["scale_ids"] = number * is_dialect
+                    # A user's file may be in any variety, so it could mislead the gate.
+                    row |= {"is_dialect": is_dialect} if all(named) and not all(dialects) else {}
+                    if is_dialect:
+                        row["labels"] = MAX_SCORE * (row["labels"] / MAX_SCORE) ** _RELATEDNESS_POWER
+            rows += [own[i] for i in np.resize(random.permutation(len(own)), round(len(own) * weight))]
+        # Whole batches only: several ranks would fill up a short one, and so differ from one process.
+        order = np.resize(random.permutation(len(rows)), len(rows) + -len(rows) % batch)
+        return Dataset.from_list([rows[index] for index in order])
+
+    def cache_states(self, folder: Path) -> None:
+        """Run a frozen encoder once over every text. The vectors go to a nameless file, not to memory."""
+        hidden = self._model.config.encoder_config.hidden_size
+        span = self._model.config.window - 2
+        ends = np.cumsum([len(text) + 2 * -(-len(text) // span) for text in self._texts])
+        with tempfile.TemporaryFile(dir=folder) as file:
+            stored = np.memmap(file, np.float32, "w+", shape=(int(ends[-1]), hidden))
+        self._states = np.split(np.asarray(stored), ends[:-1])
+        for index, states in self._encoded():
+            self._states[index][:] = states.numpy()
+
+    def cache_anchors(self) -> None:
+        self._anchors = torch.empty(len(self._texts), self._model.config.encoder_config.hidden_size)
+        for index, states in self._encoded():
+            self._anchors[index] = normalize(states.mean(0), dim=0)
+
+    def __call__(self, rows: list[dict[str, Any]]) -> dict[str, Tensor]:
+        config = self._model.config
+        opening, closing = (config.cls_token_id,), (config.sep_token_id,)
+        pairs = [[opening + self._texts[row[side]] + closing for side in ("first", "second")] for row in rows]
+        input_ids = pad_sequence([torch.tensor(a + b) for a, b in pairs], True, config.pad_token_id)
+        first_lengths = torch.tensor([len(a) for a, _ in pairs])
+        batch = {
+            "input_ids": input_ids,
+            "attention_mask": input_ids != config.pad_token_id,
+            "token_type_ids": (torch.arange(input_ids.shape[1]) >= first_lengths[:, None]).long(),
+        }
+        for name in rows[0].keys() & {"labels", "scale_ids", "is_dialect"}:
+            batch[name] = torch.tensor([row[name] for row in rows])
+        texts = [row[side] for side in ("first", "second") for row in rows]
+        if self._states:
+            batch["encoder_states"] = pad_sequence([torch.from_numpy(self._states[i]) for i in texts], True)
+        if self._anchors is not None:
+            batch["anchors"] = self._anchors[texts]
+        return batch
+
+    def _rows(self, corpus: Corpus) -> list[dict[str, Any]]:
+        texts = [text for pair in corpus.texts for text in pair]
+        tokens = self._model.reader.read(
+            texts, lambda index: f"{corpus.name}: the text {texts[index][:40]!r}"
+        )
+        for text in tokens:
+            if self._numbers.setdefault(text, len(self._texts)) == len(self._texts):
+                self._texts.append(text)
+        return [
+            {"first": self._numbers[a], "second": self._numbers[b], "labels": score, "length": len(a + b)}
+            for a, b, score in zip(tokens[0::2], tokens[1::2], corpus.scores, strict=True)
+        ]
+
+    def _encoded(self) -> Iterator[tuple[int, Tensor]]:
+        scorer = self._model.scorer
+        with progress_bar(len(self._texts), "texts") as bar:
+            for batch in length_batches([len(text) + 2 for text in self._texts], scorer.batch_tokens):
+                ids, states = scorer.encode([self._texts[index] for index in batch])
+                lengths = (ids != self._model.config.pad_token_id).sum(1).tolist()
+                for index, row, length in zip(batch, states.cpu(), lengths, strict=True):
+                    yield index, row[:length]
+                bar.update(len(batch))

@@ -1,0 +1,42 @@
+"""Notes in a model's config how it was trained. The config is published, so no path or text goes in."""
+
+from transformers import TrainingArguments
+
+from modeling_siamesebert.data.catalogue import public_name
+from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
+from modeling_siamesebert.training.corpora import RunData
+from modeling_siamesebert.training.recipe import Settings, recipe_names
+
+
+def record_training(
+    config: SiameseBertConfig, settings: Settings, arguments: TrainingArguments, data: RunData
+) -> None:
+    """Append this run to `config.provenance["training"]`, after those of the model that it started from."""
+    recipe = settings.recipe
+    length = (
+        {"max_steps": arguments.max_steps}
+        if arguments.max_steps > 0
+        else {"epochs": arguments.num_train_epochs}
+    )
+    hyperparameters = {
+        "encoder": recipe.encoder,
+        "adapter_rank": recipe.adapter_rank if recipe.encoder == "adapters" else None,
+        "anchor": recipe.anchor or None,
+        **length,
+        "batch_size": arguments.train_batch_size
+        * arguments.world_size
+        * arguments.gradient_accumulation_steps,
+        "learning_rate": arguments.learning_rate,
+        "head_learning_rate": recipe.head_learning_rate,
+        "schedule": arguments.lr_scheduler_type.value,
+        "weight_decay": arguments.weight_decay,
+        "dropout": recipe.dropout,
+        "precision": "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32",
+        "seed": arguments.seed,
+    }
+    run = {
+        "recipe": recipe.recipe if recipe.recipe in recipe_names() else "custom",
+        "data": [{"dataset": public_name(corpus.name), "pairs": len(corpus)} for corpus in data.train],
+        "hyperparameters": {name: value for name, value in hyperparameters.items() if value is not None},
+    }
+    config.provenance["training"] = [*config.provenance.get("training", []), run]

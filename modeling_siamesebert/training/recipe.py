@@ -1,0 +1,176 @@
+"""Recipes: a YAML file of settings, any of which a flag overrides."""
+
+import argparse
+import difflib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+import yaml
+from transformers import HfArgumentParser, TrainingArguments
+
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+
+_RECIPES = files("modeling_siamesebert.configuration")
+_LAST_STAGE_ONLY = ("first_stage", "test_data", "trained_part_dir", "resume_from_checkpoint", "push_to_hub")
+
+
+def _setting(default: Any, description: str, *aliases: str) -> Any:
+    return field(default=default, metadata={"help": description, "aliases": list(aliases)})
+
+
+@dataclass
+class Recipe:
+    """What to train and on what. How to train it is `TrainingArguments`' part."""
+
+    recipe: str | None = _setting(
+        None, "a recipe's name or file (default: finetune with data, else quickstart)"
+    )
+    model: str | None = _setting(None, "start from this model: a folder, a Hub repository or `default`")
+    backbone: str | None = _setting(None, "start a new head on this BERT- or XLM-R-family model")
+    first_stage: str | None = _setting(None, "run this recipe first, with the same flags, and start from it")
+    revision: str | None = _setting(None, "the Hub revision of the model or backbone")
+    head: Literal["aligned", "paper"] | None = _setting(None, "a new model's head (default: aligned)")
+    use_attention: bool = _setting(True, "paper head: align the texts before pooling")
+    normalize: bool = _setting(True, "a new model's tokenizer normalises Arabic")
+    truncate: bool = _setting(False, "a new model reads only the first 128 tokens of a text")
+    dropout: float | None = _setting(None, "dropout in the encoder and the paper head")
+    without: list[str] | None = _setting(None, "aligned head: parts to leave out")
+    encoder: Literal["frozen", "adapters", "tuned"] = _setting("frozen", "how the encoder learns")
+    adapter_rank: int = _setting(16, "the rank of the adapters")
+    anchor: bool = _setting(False, "hold the encoder's pooled vectors close to where they started")
+    cpu_bf16: bool = _setting(False, "use mixed precision on a CPU too, if it has bfloat16 natively")
+    cpu_threads: int | None = _setting(None, "threads for training on a CPU (default: one for each core)")
+    tune_embeddings: bool = _setting(False, "a tuned encoder's word embeddings learn too")
+    head_learning_rate: float | None = _setting(None, "the head's own rate (default: learning_rate)")
+    train_data: list[str] | None = _setting(
+        None, "names or files; NAME*2 is seen twice an epoch", "--train_file"
+    )
+    dev_data: list[str] | None = _setting(None, "chooses the checkpoint (default: split off)", "--dev_file")
+    test_data: list[str] | None = _setting(None, "scored once, at the end, for the card", "--test_file")
+    dev_fraction: float = _setting(0.15, "the share of the training data to split off")
+    data_dir: str | None = _setting(None, "where the public data sets are (default: download)")
+    overwrite_output_dir: bool = _setting(False, "replace the run that is in output_dir")
+    keep_checkpoints: bool = _setting(False, "keep checkpoints once the run has finished")
+    trained_part_dir: str | None = _setting(
+        None, "also write the head and adapters here, as the default model ships"
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    recipe: Recipe
+    # For `TrainingArguments`, whose construction starts the process group.
+    trainer: dict[str, Any]
+    read: ReadOptions
+    flags: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return Path(self.recipe.recipe or "").stem
+
+
+class _Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def parse_settings(arguments: Sequence[str]) -> Settings:
+    """Read the recipe that the flags name, and lay the flags over it.
+
+    Example:
+        >>> parse_settings(["--recipe", "default", "--num_train_epochs", "1"]).trainer["num_train_epochs"]
+        1.0
+    """
+    return _settings(_parse(arguments, "flag"))
+
+
+def first_stage_settings(settings: Settings, output_dir: Path) -> Settings:
+    flags = {key: value for key, value in settings.flags.items() if key not in _LAST_STAGE_ONLY}
+    return _settings(flags | {"recipe": settings.recipe.first_stage, "output_dir": str(output_dir)})
+
+
+def _settings(flags: dict[str, Any]) -> Settings:
+    name = flags.get("recipe") or ("finetune" if "train_data" in flags else "quickstart")
+    stored = _parse(_as_flags(read_recipe(name)), f"key in the recipe {name}")
+    # A flag replaces the recipe's starting point or data as a whole.
+    replaced = []
+    if "model" in flags or ("backbone" in flags and "first_stage" not in stored):
+        replaced += ["model", "backbone", "revision", "first_stage"]
+    if "train_data" in flags:
+        replaced += ["dev_data", "test_data"]
+    values = {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
+
+    recipe = Recipe(**{item.name: values[item.name] for item in fields(Recipe) if item.name in values})
+    _check(recipe)
+    trainer = {item.name: values[item.name] for item in fields(TrainingArguments) if item.name in values}
+    return Settings(recipe, trainer, ReadOptions.from_arguments(argparse.Namespace(**values)), flags)
+
+
+def _check(recipe: Recipe) -> None:
+    if not recipe.train_data:
+        raise InputError("there is nothing to train on: pass --train_file FILE or --train_data NAME")
+    if not recipe.first_stage and bool(recipe.model) == bool(recipe.backbone):
+        raise InputError("give one of --model (to fine-tune) and --backbone (to train a new head)")
+    if recipe.model and not (recipe.use_attention and recipe.normalize and not recipe.truncate):
+        raise InputError("use_attention, normalize and truncate describe a new model: pass --backbone")
+    if not 0 < recipe.dev_fraction < 1:
+        raise InputError(f"dev_fraction must lie between 0 and 1, not {recipe.dev_fraction}")
+    if recipe.adapter_rank < 1:
+        raise InputError(f"adapter_rank must be 1 or more, not {recipe.adapter_rank}")
+    if recipe.trained_part_dir and recipe.encoder == "tuned":
+        raise InputError("trained_part_dir cannot hold a tuned encoder; use --encoder adapters or frozen")
+
+
+def _parse(arguments: Sequence[str], kind: str) -> dict[str, Any]:
+    """Only the settings that `arguments` give, without the parser's defaults."""
+    parser = _Parser([Recipe, TrainingArguments], prog="train.py", allow_abbrev=False)
+    add_read_arguments(parser)
+    for action in parser._actions:
+        action.default = argparse.SUPPRESS
+    values, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        key = unknown[0].lstrip("-").partition("=")[0]
+        close = difflib.get_close_matches(key, [action.dest for action in parser._actions], 1)
+        raise InputError(f"unknown {kind}: {key}" + "".join(f"; did you mean {name}?" for name in close))
+    return vars(values)
+
+
+def _as_flags(values: dict[str, Any]) -> list[str]:
+    """A recipe goes through the flags' parser, so that both get the same checks and types."""
+    flags = []
+    for key, value in values.items():
+        if key == "header":
+            flags.append("--header" if value else "--no_header")
+        elif isinstance(value, list):
+            flags += [f"--{key}", *map(str, value)] if value else []
+        elif value is False and key.endswith("_strategy"):
+            flags.append(f"--{key}=no")  # YAML reads a bare `no` as false.
+        elif value is not None:
+            flags.append(f"--{key}={json.dumps(value) if isinstance(value, dict) else value}")
+    return flags
+
+
+def recipe_names() -> list[str]:
+    return sorted(
+        item.name.removesuffix(".yaml") for item in _RECIPES.iterdir() if item.name.endswith(".yaml")
+    )
+
+
+def read_recipe(name: str) -> dict[str, Any]:
+    if name not in recipe_names() and not Path(name).is_file():
+        raise InputError(f"no recipe or file is named {name}; the recipes are {', '.join(recipe_names())}")
+    source = _RECIPES / f"{name}.yaml" if name in recipe_names() else Path(name)
+    try:
+        values = yaml.safe_load(source.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{name} must hold `key: value` lines")
+    if (version := values.pop("format_version", 1)) != 1:
+        raise InputError(f"{name} has format_version {version}, and this release reads 1")
+    return values

@@ -1,0 +1,151 @@
+"""One training run, from its settings to a finished folder."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import TrainingArguments, set_seed
+
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.evaluation.metrics import best_threshold
+from modeling_siamesebert.evaluation.report import Evaluation, evaluate_model
+from modeling_siamesebert.inference.loading import save_trained_part
+from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.training.corpora import RunData, load_run_data
+from modeling_siamesebert.training.provenance import record_training
+from modeling_siamesebert.training.recipe import Recipe, Settings, first_stage_settings
+from modeling_siamesebert.training.run_folder import RunFolder, fingerprint
+from modeling_siamesebert.training.start import starting_model
+from modeling_siamesebert.training.wiring import build_trainer, training_arguments, use_cpu_threads
+
+logger = logging.getLogger(__name__)
+
+WriteModel = Callable[[SiameseBert, Path], object]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`before` and `after` are the mean Spearman (or ROC-AUC) over the dev corpora."""
+
+    model: SiameseBert
+    folder: Path
+    before: float
+    after: float
+    kept_start: bool
+    dev: list[Evaluation]
+    test: list[Evaluation]
+
+
+def train(
+    settings: Settings, write_model: WriteModel = SiameseBert.save_pretrained, *, is_first_stage: bool = False
+) -> Outcome | None:
+    """Run a recipe, resuming it if it was cut short. Ranks other than the first return `None`.
+
+    Example:
+        >>> train(parse_settings(["--train_file", "mine.xlsx"])).model.predict(pairs)
+    """
+    recipe = settings.recipe
+    data = load_run_data(settings)
+    arguments = training_arguments(settings)
+    folder = _open_folder(settings, data, arguments, is_first_stage)
+    if folder.is_finished:
+        return None
+    if recipe.first_stage:
+        train(first_stage_settings(settings, folder.first_stage), is_first_stage=True)
+        recipe = replace(recipe, model=str(folder.first_stage), revision=None)
+
+    use_cpu_threads(recipe, arguments)
+    set_seed(arguments.seed)
+    model = _wrap(recipe, data, arguments)
+    with quiet():
+        trainer = build_trainer(model, recipe, arguments, data)
+        before = trainer.evaluate(metric_key_prefix="start")["start_agreement"]
+        trainer.train(resume_from_checkpoint=_resume_point(folder, arguments))
+        history = list(trainer.state.log_history)
+        after = trainer.evaluate(metric_key_prefix="final")["final_agreement"]
+    trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+    trainer.accelerator.wait_for_everyone()
+
+    outcome = None
+    if arguments.should_save:
+        kept_start = bool(recipe.model) and not recipe.first_stage and after < before
+        if kept_start:
+            model = _wrap(replace(recipe, encoder="frozen", without=None), data, arguments)
+        else:
+            record_training(model.config, settings, arguments, data)
+        # Afresh, to be in float32 and in evaluation mode.
+        model = SiameseBert.from_model(model.model, model.tokenizer)
+        outcome = Outcome(model, folder.path, before, after, kept_start, *_evaluate(model, data, kept_start))
+        if recipe.trained_part_dir:
+            save_trained_part(model.model, Path(recipe.trained_part_dir))
+        if not is_first_stage:
+            model.model.merge_adapters()
+        log = {"before": before, "after": after, "kept_start": kept_start, "log": history}
+        folder.finish(lambda path: write_model(model, path), log, recipe.keep_checkpoints)
+    if is_first_stage:
+        trainer.accelerator.wait_for_everyone()
+    return outcome
+
+
+def _open_folder(
+    settings: Settings, data: RunData, arguments: TrainingArguments, may_be_finished: bool
+) -> RunFolder:
+    identity = fingerprint(settings, data)
+    if given := settings.trainer.get("output_dir"):
+        folder = RunFolder(Path(given).expanduser(), identity)
+    else:
+        folder = RunFolder.numbered(settings.name, identity)
+    if may_be_finished and folder.is_finished:
+        return folder
+    folder.check(settings.recipe.overwrite_output_dir or may_be_finished)
+    arguments.output_dir = str(folder.path)
+    named = _named_checkpoint(arguments)
+    # Every rank has looked at the folder before one changes it.
+    arguments.distributed_state.wait_for_everyone()
+    if arguments.should_save:
+        folder.start(keep=named)
+    arguments.distributed_state.wait_for_everyone()
+    return folder
+
+
+def _named_checkpoint(arguments: TrainingArguments) -> Path | None:
+    named = arguments.resume_from_checkpoint
+    if named is None or str(named).lower() in ("true", "last", "latest"):
+        return None
+    if not Path(named, "trainer_state.json").is_file():
+        raise InputError(f"{named} is not a whole checkpoint; leave the flag out to resume from the last one")
+    return Path(named).resolve()
+
+
+def _resume_point(folder: RunFolder, arguments: TrainingArguments) -> str | None:
+    if checkpoint := _named_checkpoint(arguments) or folder.last_checkpoint():
+        logger.info("Resuming from %s", checkpoint)
+    return checkpoint and str(checkpoint)
+
+
+def _wrap(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:
+    model, tokenizer = starting_model(recipe, data)
+    dtype = "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
+    return SiameseBert.from_model(model.to(arguments.device), tokenizer, dtype)
+
+
+def _evaluate(
+    model: SiameseBert, data: RunData, kept_start: bool
+) -> tuple[list[Evaluation], list[Evaluation]]:
+    """Choose the duplicate threshold on dev, then score dev and test, and note the results for the card."""
+    config = model.config
+    if binary := [corpus for corpus in data.dev if corpus.binary]:
+        scores = np.concatenate([model.predict(corpus.texts) for corpus in binary])
+        config.threshold = best_threshold(scores, [score for corpus in binary for score in corpus.scores])
+    elif not kept_start:
+        config.threshold = None
+    dev, test = ([evaluate_model(model, corpus) for corpus in corpora] for corpora in (data.dev, data.test))
+    results: list[dict[str, Any]] = config.provenance.get("results", []) if kept_start else []
+    for split, evaluations in (("dev", dev), ("test", test)):
+        results += [evaluation.to_dict() | {"split": split} for evaluation in evaluations]
+    config.provenance["results"] = results
+    return dev, test

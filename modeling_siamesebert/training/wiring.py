@@ -1,0 +1,136 @@
+"""Sets up the stock Trainer."""
+
+import os
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import torch
+from transformers import EvalPrediction, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+
+from modeling_siamesebert.data.errors import InputError, first_line
+from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.evaluation.trainer_metric import SimilarityMetric
+from modeling_siamesebert.inference.hardware import has_native_bfloat16
+from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.training.corpora import RunData
+from modeling_siamesebert.training.examples import Examples
+from modeling_siamesebert.training.progress import BriefProgress
+from modeling_siamesebert.training.recipe import Recipe, Settings
+
+_DEFAULTS = {
+    "eval_strategy": "epoch",
+    "logging_strategy": "epoch",
+    "metric_for_best_model": "agreement",
+    "save_total_limit": 2,
+    "per_device_eval_batch_size": 64,
+    "report_to": "none",
+    "ddp_find_unused_parameters": False,
+    # The buffers are constant tables.
+    "ddp_broadcast_buffers": False,
+}
+_FIXED = {"remove_unused_columns": False, "label_names": ["labels"]}
+
+
+def training_arguments(settings: Settings) -> TrainingArguments:
+    """The recipe over our defaults. Trainer never hears of the Hub: it would pickle the token and upload it."""
+    given = {
+        key: value for key, value in settings.trainer.items() if not key.startswith(("push_to_hub", "hub_"))
+    }
+    use_cpu = given.get("use_cpu") or not torch.cuda.is_available()
+    values: dict[str, Any] = _DEFAULTS | {"use_cpu": use_cpu, "dataloader_pin_memory": not use_cpu}
+    if not given.keys() & {"bf16", "fp16"} and (settings.recipe.cpu_bf16 or not use_cpu):
+        bf16 = has_native_bfloat16(torch.device("cpu" if use_cpu else "cuda"))
+        values |= {"bf16": bf16, "fp16": not bf16 and not use_cpu}
+    values |= _schedule(given) | given | _FIXED
+    values.setdefault("greater_is_better", not values["metric_for_best_model"].endswith(("mse", "loss")))
+    try:
+        return TrainingArguments(**values)
+    except ValueError as error:
+        raise InputError(first_line(error)) from error
+
+
+def use_cpu_threads(recipe: Recipe, arguments: TrainingArguments) -> None:
+    """`accelerate launch` holds even a lone process to one thread, which leaves the other cores idle."""
+    is_held = "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1"
+    if recipe.cpu_threads:
+        torch.set_num_threads(recipe.cpu_threads)
+    elif is_held and arguments.use_cpu and arguments.world_size == 1:
+        torch.set_num_threads(joblib.cpu_count(only_physical_cores=True))
+
+
+def _schedule(given: dict[str, Any]) -> dict[str, Any]:
+    """The best checkpoint can be kept only if saving and evaluating go in step, so either sets both."""
+    steps = given.get("save_steps", given.get("eval_steps"))
+    strategy = given.get("save_strategy", given.get("eval_strategy", "steps" if steps else "epoch"))
+    if "no" in (given.get("save_strategy"), given.get("eval_strategy")):
+        return {"save_strategy": "epoch"}
+    values = {"save_strategy": strategy, "load_best_model_at_end": True}
+    values |= {} if strategy == "best" else {"eval_strategy": strategy}
+    values |= {"save_steps": steps, "eval_steps": steps} if steps else {}
+    return values | ({"logging_strategy": "steps"} if "logging_steps" in given else {})
+
+
+def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArguments, data: RunData) -> Trainer:
+    examples = Examples(model)
+    batch = arguments.train_batch_size * arguments.world_size * arguments.gradient_accumulation_steps
+    train = examples.training_dataset(data.train, data.weights, batch)
+    dev = examples.dataset(data.dev)
+    if recipe.encoder == "frozen":
+        examples.cache_states(Path(arguments.output_dir or "."))
+    elif recipe.anchor:
+        examples.cache_anchors()
+
+    optimizer_class, options = Trainer.get_optimizer_cls_and_kwargs(arguments, model.model)
+    groups = _parameter_groups(model, recipe, arguments)
+    trainer = Trainer(
+        model=model.model,
+        args=arguments,
+        data_collator=examples,
+        train_dataset=train,
+        eval_dataset=dev,
+        processing_class=model.tokenizer,
+        compute_metrics=_dev_metrics(data.dev),
+        optimizers=(optimizer_class(groups, **options), None),
+    )
+    trainer.remove_callback(PrinterCallback if arguments.disable_tqdm else ProgressCallback)
+    trainer.add_callback(BriefProgress)
+    return trainer
+
+
+def _parameter_groups(
+    model: SiameseBert, recipe: Recipe, arguments: TrainingArguments
+) -> list[dict[str, Any]]:
+    groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
+    for name, parameter in model.model.named_parameters():
+        if parameter.requires_grad:
+            rate = (name.startswith("head.") and recipe.head_learning_rate) or arguments.learning_rate
+            decays = parameter.ndim > 1 and not name.endswith("log_weights")
+            groups.setdefault((rate, arguments.weight_decay * decays), []).append(parameter)
+    return [
+        {"params": members, "lr": rate, "weight_decay": decay} for (rate, decay), members in groups.items()
+    ]
+
+
+def _dev_metrics(corpora: list[Corpus]) -> Callable[[EvalPrediction], dict[str, float]]:
+    metric = SimilarityMetric(keep_in_memory=True, experiment_id=uuid.uuid4().hex)
+    ends = np.cumsum([len(corpus) for corpus in corpora])[:-1]
+
+    def compute(prediction: EvalPrediction) -> dict[str, float]:
+        """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary."""
+        results = [
+            metric.compute(predictions=scores, references=corpus.scores, binary=corpus.binary)
+            for corpus, scores in zip(corpora, np.split(prediction.predictions[1], ends), strict=True)
+        ]
+        for result in results:
+            # A constant prediction has no correlation, and must not win.
+            result["agreement"] = np.nan_to_num(result.get("spearman", result.get("roc_auc")), nan=-1)
+        names = dict.fromkeys(name for result in results for name in result)
+        return {
+            name: float(np.mean([result[name] for result in results if name in result])) for name in names
+        }
+
+    return compute
