@@ -2,12 +2,17 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from modeling_siamesebert.cli.common import Commands
+from modeling_siamesebert.data.errors import InputError
 
 if TYPE_CHECKING:
+    from modeling_siamesebert.publishing.push import Target
+    from modeling_siamesebert.training.recipe import Settings
     from modeling_siamesebert.training.run import Outcome
 
 logger = logging.getLogger(__name__)
@@ -27,16 +32,47 @@ def run(arguments: Sequence[str]) -> None:
     from modeling_siamesebert.training.recipe import parse_settings
 
     settings = parse_settings(arguments)
+    from modeling_siamesebert.publishing.folder import export_model
     from modeling_siamesebert.training.run import train
 
     if os.environ.get("RANK", "0") != "0":
         logging.getLogger("modeling_siamesebert").setLevel(logging.ERROR)
-    outcome = train(settings)
+    target = _checked_target(settings) if settings.trainer.get("push_to_hub") else None
+    outcome = train(settings, export_model)
     if outcome is None:
         return
     _report(outcome)
     if settings.recipe.train_data == ["sample"]:
         print(_SAMPLE_NOTICE)
+    if target:
+        _push(outcome, target)
+
+
+def _checked_target(settings: "Settings") -> "Target":
+    from modeling_siamesebert.publishing.push import Target, check_access
+
+    flags = settings.trainer
+    # As with Trainer, the repository is by default named after the output folder.
+    name = flags.get("hub_model_id") or Path(flags.get("output_dir") or settings.name).absolute().name
+    target = Target(
+        name,
+        public=flags.get("hub_private_repo") is False,
+        branch=flags.get("hub_revision"),
+        token=flags.get("hub_token"),
+    )
+    check_access(target)
+    return target
+
+
+def _push(outcome: "Outcome", target: "Target") -> None:
+    from modeling_siamesebert.publishing.push import push_model
+
+    try:
+        print(f"Pushed to {push_model(outcome.model, target)}")
+    except (InputError, OSError) as error:
+        again = ["siamesebert", "push", target.repo_id, "--model", str(outcome.folder)]
+        again += ["--public"] * target.public + (["--branch", target.branch] if target.branch else [])
+        raise InputError(f"{error}. The model is saved; to try again: {shlex.join(again)}") from error
 
 
 def _report(outcome: "Outcome") -> None:
