@@ -1,0 +1,66 @@
+"""Writes the demo as a Hugging Face Space."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from huggingface_hub import SpaceCardData
+
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.publishing.folder import export_model
+from modeling_siamesebert.publishing.requirements import requirements_text
+
+_PACKAGE = Path(__file__).parent.parent
+_APP = '''"""The SiameseBERT demo."""
+
+import os
+{imports}
+from modeling_siamesebert import SiameseBert
+from modeling_siamesebert.cli.demo_app import serve
+
+# A Space is reached through a proxy. Anywhere else, the page stays on this machine.
+serve(SiameseBert({arguments}), "0.0.0.0" if "SPACE_ID" in os.environ else "127.0.0.1")
+'''
+
+
+def export_space(folder: Path, model: str | None = None, revision: str | None = None) -> None:
+    """The Space carries a copy of this package and of a local model. It names any other model."""
+    if folder.is_file() or any(folder.glob("*")):
+        raise InputError(f"{folder} is in use; a Space is written to a new or empty folder")
+    if folder.resolve().is_relative_to(_PACKAGE.resolve()):
+        raise InputError(f"{folder} is inside the package, which the Space copies; choose another folder")
+    loaded = SiameseBert(model, revision=revision, dtype="float32") if model or revision else None
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".space-", dir=folder) as scratch:
+        staging = Path(scratch)
+        shutil.copytree(_PACKAGE, staging / _PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+        if loaded and model and Path(model).expanduser().is_dir():
+            export_model(loaded, staging / "model")
+            app = _APP.format(
+                imports="from pathlib import Path\n", arguments='Path(__file__).parent / "model"'
+            )
+        else:
+            app = _APP.format(imports="", arguments=f"{model!r}, revision={revision!r}" if model else "")
+        texts = {"app.py": app, "README.md": _readme(), "requirements.txt": requirements_text()}
+        for name, text in texts.items():
+            (staging / name).write_text(text, encoding="utf-8")
+        for entry in list(staging.iterdir()):
+            entry.replace(folder / entry.name)
+
+
+def _readme() -> str:
+    data = SpaceCardData(
+        title="SiameseBERT",
+        sdk="gradio",
+        sdk_version=version("gradio"),
+        python_version="3.11",
+        app_file="app.py",
+        short_description="How close two Arabic texts are in meaning, from 0 to 5",
+    )
+    return (
+        f"---\n{data.to_yaml()}\n---\n\n# SiameseBERT\n\n"
+        "Type two Arabic texts to see their similarity from 0 to 5, and how their words align.\n\n"
+        "The code is under Apache-2.0. The model's weights have a licence of their own.\n"
+    )
