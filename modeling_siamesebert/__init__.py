@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from modeling_siamesebert.data.errors import InputError
     from modeling_siamesebert.inference.alignment import Alignment
     from modeling_siamesebert.inference.assembly import from_backbone
+    from modeling_siamesebert.inference.deduplication import deduplicate
+    from modeling_siamesebert.inference.index import SearchIndex
     from modeling_siamesebert.inference.siamesebert import SiameseBert
     from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
     from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -14,9 +16,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Alignment",
     "InputError",
+    "SearchIndex",
     "SiameseBert",
     "SiameseBertConfig",
     "SiameseBertForPairClassification",
+    "deduplicate",
     "from_backbone",
 ]
 
@@ -24,9 +28,11 @@ __all__ = [
 _MODULES = {
     "Alignment": "inference.alignment",
     "InputError": "data.errors",
+    "SearchIndex": "inference.index",
     "SiameseBert": "inference.siamesebert",
     "SiameseBertConfig": "model.configuration_siamesebert",
     "SiameseBertForPairClassification": "model.modeling_siamesebert",
+    "deduplicate": "inference.deduplication",
     "from_backbone": "inference.assembly",
 }
 

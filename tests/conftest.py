@@ -1,6 +1,8 @@
 """Tiny random backbones for most tests; the real default model for a few."""
 
+import csv
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +19,26 @@ SAMPLE = [
     line.split("\t")
     for line in (ROOT / "modeling_siamesebert/data/bundled/sample.tsv").read_text("utf-8").splitlines()
 ]
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def launch_two_ranks(*arguments):
+    """Two real CPU ranks on loopback. `--cpu --num_processes 2` would silently run one."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = ["--multi_gpu", "--num_processes", 2, "--num_machines", 1]
+    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", port]
+    command = [sys.executable, "-m", "accelerate.commands.launch", *map(str, [*launch, *arguments])]
+    result = subprocess.run(
+        command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 class Result(NamedTuple):

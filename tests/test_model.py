@@ -66,16 +66,16 @@ def test_order_padding_and_batch_leave_scores_alone(scrambled, pairs):
 
 
 @settings(max_examples=25)
-@given(text=st.one_of(texts, texts.map(lambda text: f"{text} " * 40), st.text(max_size=30)))
+@given(text=st.one_of(texts, texts.map(lambda text: f"{text} " * 40), st.text(min_size=1, max_size=30)))
 def test_a_text_matches_itself(scrambled, text):
     assert forward(scrambled, [(text, text)]).scores.item() >= 4.9
 
 
-def test_an_empty_side_gives_a_finite_score_alone_and_in_a_batch(scrambled):
+def test_an_empty_side_scores_low_and_a_lone_text_is_refused(scrambled):
     batched = forward(scrambled, [("رجل", ""), ("", "رجل")]).scores
-    alone = scrambled.model(**scrambled.tokenizer("رجل", "", return_tensors="pt")).scores
-    assert alone.item() < 4
-    torch.testing.assert_close(batched, alone.expand(2), atol=1e-3, rtol=0)
+    assert (batched < 4).all()
+    with pytest.raises(ValueError, match="pass two texts"):
+        scrambled.model(**scrambled.tokenizer("رجل", return_tensors="pt"))
 
 
 def test_outputs(tiny, pairs):

@@ -18,7 +18,8 @@ for number, folder in enumerate(sys.argv[2:]):
     for again in (f"copy{number}", None):
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
         model = AutoModel.from_pretrained(folder, trust_remote_code=True)
-        results.append(model(**tokenizer(list(first), list(second), padding=True, return_tensors="pt")).scores.tolist())
+        encoding = tokenizer(list(first), list(second), padding=True, return_tensors="pt")
+        results.append(model(**encoding).scores.tolist())
         if again:
             model.save_pretrained(again)
             tokenizer.save_pretrained(again)

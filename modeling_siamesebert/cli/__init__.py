@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from modeling_siamesebert.cli import evaluate, score, train
+from modeling_siamesebert.cli import dedup, demo, evaluate, export, push, score, search, train
 from modeling_siamesebert.cli.common import Parser
 from modeling_siamesebert.data.errors import InputError
 
-_COMMANDS = (score, evaluate, train)
+_COMMANDS = (score, evaluate, train, search, dedup, export, push, demo)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,7 @@
 """`siamesebert score`"""
 
 import argparse
+from collections import deque
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
@@ -41,7 +42,12 @@ def _score_file(arguments: argparse.Namespace) -> None:
     check_destination(arguments.output, [arguments.input])
     with open_rows(arguments.input, ReadOptions.from_arguments(arguments), texts=2) as rows:
         # Only now, so that a faulty file is refused without waiting for torch.
-        from modeling_siamesebert.inference.files import scored_rows
+        from modeling_siamesebert.inference.files import Team, scored_rows
 
-        header = [*rows.header, added_column(rows.header, "similarity")]
-        write_rows(arguments.output, header, scored_rows(load_model(arguments), rows))
+        team = Team(arguments.device)
+        arguments.device = team.device
+        scored = scored_rows(load_model(arguments), rows, team)
+        if team.rank == 0:
+            write_rows(arguments.output, [*rows.header, added_column(rows.header, "similarity")], scored)
+        else:
+            deque(scored, maxlen=0)  # The first rank writes, but every rank takes its share of the scoring.

@@ -90,7 +90,7 @@ def spell(words: list[str]) -> np.ndarray:
 def _fold(character: str) -> str:
     if (
         character not in _SPELLING_FOLDS
-        and character not in ",."
+        and character not in ",.-%#"
         and unicodedata.category(character)[0] == "P"
     ):
         return " "

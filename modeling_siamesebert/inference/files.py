@@ -1,7 +1,10 @@
 """Scores a table of any size, a block of rows at a time."""
 
 import logging
+import os
 from collections.abc import Iterator
+
+import torch
 
 from modeling_siamesebert.data.reading import Row, Rows
 from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
@@ -13,27 +16,48 @@ _BLOCK_ROWS = 4096
 _BLOCK_CHARACTERS = 2_000_000
 
 
-def scored_rows(model: SiameseBert, rows: Rows) -> Iterator[list[object]]:
+class Team:
+    """The processes that `accelerate launch` started, or this one alone. Each scores a share of each block."""
+
+    def __init__(self, device: str | None = None) -> None:
+        self.rank, self.size, self.device = 0, 1, device
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            from accelerate import PartialState
+
+            state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available())
+            self.rank, self.size, self.device = state.process_index, state.num_processes, str(state.device)
+
+    def gather(self, share: list[float]) -> list[list[float]]:
+        if self.size == 1:
+            return [share]
+        from accelerate.utils import gather_object
+
+        return gather_object([share])
+
+
+def scored_rows(model: SiameseBert, rows: Rows, team: Team) -> Iterator[list[object]]:
     """Each row's cells and then its score, which is `None` where a side is empty.
 
     Every row is checked before any is scored, so a text past the limit is refused at once.
     """
     total = sum(len(_tokenize(model, rows.name, block)) for block in _blocks(rows))
-    return _score(model, rows, total)
+    return _score(model, rows, total, team)
 
 
-def _score(model: SiameseBert, rows: Rows, total: int) -> Iterator[list[object]]:
+def _score(model: SiameseBert, rows: Rows, total: int, team: Team) -> Iterator[list[object]]:
     empty = 0
-    with progress_bar(total, "rows") as bar:
+    with progress_bar(total, "rows", None if team.rank == 0 else False) as bar:
         for block in _blocks(rows):
             pairs = _tokenize(model, rows.name, block)
             filled = [pair for pair in pairs if all(pair)]
             empty += len(pairs) - len(filled)
             bar.update(len(pairs) - len(filled))
-            scores = iter(model.model.expected_scores(model.scorer.logits(filled, bar.update)).tolist())
+            logits = model.scorer.logits(filled[team.rank :: team.size], lambda n: bar.update(n * team.size))
+            shares = team.gather(model.model.expected_scores(logits).tolist())
+            scores = (shares[index % team.size][index // team.size] for index in range(len(filled)))
             for row, pair in zip(block, pairs, strict=True):
                 yield [*row.cells, round(next(scores), 3) if all(pair) else None]
-    if empty:
+    if empty and team.rank == 0:
         logger.warning("%d of %d rows had an empty side and got no score", empty, total)
 
 

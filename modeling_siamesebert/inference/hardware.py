@@ -25,7 +25,7 @@ def has_native_bfloat16(device: torch.device) -> bool:
 
 def choose_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torch.dtype:
     if dtype is None:
-        return torch.float32
+        return torch.bfloat16 if has_native_bfloat16(device) else torch.float32
     name = str(dtype).removeprefix("torch.")
     if name not in _DTYPES:
         raise InputError(f"unknown dtype {name}; choose from {', '.join(_DTYPES)}")

@@ -9,7 +9,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.packed_encoder import PackedEncoder, can_pack
 from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.model.configuration_siamesebert import LEVELS
 from modeling_siamesebert.model.layout import lay_out
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
@@ -27,6 +29,7 @@ class Scorer:
         self.model = model
         self.dtype = dtype
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
+        self._packed: tuple[list[tuple[int, int]], PackedEncoder] | None = None
 
     def rows(self, texts: Sequence[Tokens]) -> Tensor:
         """The encoder's input for these texts."""
@@ -38,6 +41,8 @@ class Scorer:
     def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         """The rows that the encoder read (S, L), and their vectors in float32 (S, L, H)."""
         ids = self.rows(texts)
+        if can_pack(self.model, self.dtype):
+            return ids, self._packed_encoder()(ids)
         with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype != torch.float32):
             return ids, self.model.encode(ids).float()
 
@@ -54,7 +59,7 @@ class Scorer:
         """(N, 6). A text's vectors are held only until the last pair that needs them."""
         last_use = {text: index for index, pair in enumerate(pairs) for text in pair}
         held: dict[Tokens, Prepared] = {}
-        logits = torch.empty(len(pairs), self.model.config.num_labels, device=self.model.device)
+        logits = torch.empty(len(pairs), LEVELS, device=self.model.device)
         start = 0
         while start < len(pairs):
             stop, new = self._next_chunk(pairs, start, held)
@@ -75,6 +80,16 @@ class Scorer:
         count = len(documents[0])
         repeated = type(query)(*(field.expand(count, *field.shape[1:]) for field in query))
         return self.model.expected_scores(self.model.head(repeated, documents)[0])
+
+    def weights_version(self) -> list[tuple[int, int]]:
+        """Changes when training does, so that what was derived from the old weights is not used again."""
+        return [(id(parameter), parameter._version) for parameter in self.model.parameters()]
+
+    def _packed_encoder(self) -> PackedEncoder:
+        version = self.weights_version()
+        if self._packed is None or self._packed[0] != version:
+            self._packed = version, PackedEncoder(self.model, self.dtype)
+        return self._packed[1]
 
     def _next_chunk(
         self, pairs: Sequence[tuple[Tokens, Tokens]], start: int, held: dict[Tokens, Prepared]

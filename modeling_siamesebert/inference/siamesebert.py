@@ -79,7 +79,7 @@ class SiameseBert:
         self.config = model.config
         self.reader = TextReader(tokenizer, model.config)
         self.scorer = Scorer(model, dtype)
-        self._kept: tuple[list[str], list[Tokens], list[tuple[list[int], Prepared]]] = ([], [], [])
+        self._kept: tuple[object, list[Tokens], list[tuple[list[int], Prepared]]] = (None, [], [])
 
     def predict(self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None) -> np.ndarray:
         """Score each pair. By default a progress bar appears if the work takes more than a moment.
@@ -118,8 +118,9 @@ class SiameseBert:
             raise InputError(f"top_k must be 1 or more, not {top_k}")
         documents = as_list(documents, "documents", "a list of texts")
         asked = self.scorer.prepare(self.reader.read([query], lambda _: "query"))
-        kept_documents, tokens, kept = self._kept
-        is_kept = all(isinstance(text, str) for text in documents) and documents == kept_documents
+        key = (self.scorer.weights_version(), documents)
+        kept_key, tokens, kept = self._kept
+        is_kept = all(isinstance(text, str) for text in documents) and key == kept_key
         if not is_kept:
             tokens, kept = self.reader.read(documents, "documents[{}]".format), []
         distinct = list(dict.fromkeys(tokens))
@@ -133,7 +134,7 @@ class SiameseBert:
                     kept.append((batch, prepared))
                 bar.update(len(batch))
         if keep:
-            self._kept = (documents, tokens, kept)
+            self._kept = (key, tokens, kept)
         by_text = dict(zip(distinct, scores.tolist(), strict=True))
         hits = [Hit(corpus_id=index, score=by_text[text]) for index, text in enumerate(tokens)]
         return sorted(hits, key=lambda hit: -hit["score"])[:top_k]

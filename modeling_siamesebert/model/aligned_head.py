@@ -12,7 +12,7 @@ from torch.nn.functional import logsigmoid, normalize, pad, softplus
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
 from .lexicon import CONFLICTS, Lexicon, conflicts
-from .spelling import SPACE, Letters, Spelling, compare_ngrams, ngram_sets
+from .spelling import SPACE, Letters, Spelling, compare_ngrams, ngram_sets, text_hashes
 
 # The part of the head that each distance belongs to, and its log weight before training.
 _DISTANCES = (
@@ -27,6 +27,7 @@ _DISTANCES = (
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
 _TOKEN_TRAITS = 4
 _NEAR_ZERO = 1e-4
+_RESPELLED = 0.05
 _PROBE_GAIN = 8  # Unit vectors have small entries.
 _SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
 
@@ -38,6 +39,7 @@ class AlignedTexts(NamedTuple):
     vectors: Tensor  # (S, L, H), unit length
     weights: Tensor  # (S, L), summing to 1
     pooled: Tensor  # (S, H), unit length
+    spelling: Tensor  # (S,) a hash
     ngrams: Tensor  # (S, C, 2)
     mentions: Tensor  # (S, M), from the lexicon
     register: Tensor  # (S, 2): the log-odds of dialect, and the share of Arabic letters
@@ -88,6 +90,7 @@ class AlignedHead(nn.Module):
             vectors,
             self._token_weights(ids, norms, spelled).masked_fill(~mask, -torch.inf).softmax(1),
             pooled,
+            text_hashes(letters.codes),
             ngram_sets(letters.codes),
             self.lexicon(letters, vectors),
             torch.stack([dialect, arabic], 1),
@@ -119,7 +122,10 @@ class AlignedHead(nn.Module):
         nearness = (-((unshared[:, 1:] / self.conflict_reach.exp()) ** 3)).exp()
         penalty = (self.conflict_weights.exp() * conflicts(a.mentions, b.mentions) * nearness).sum(1)
         penalty = penalty / (total[:, 1] / _SENTENCE_TRIGRAMS).clamp(min=1) ** 2
-        return self._levels(distance + penalty * self.config.uses("lexicon")), a_to_b
+        distance = distance + penalty * self.config.uses("lexicon")
+        # The encoder reads مدرسه and مدرسة as different words; people do not.
+        respelled = (a.spelling == b.spelling) & (total[:, 1] > 0) & self.config.uses("characters")
+        return self._levels(torch.where(respelled, distance * _RESPELLED, distance)), a_to_b
 
     def _token_weights(self, ids: Tensor, norms: Tensor, spelled: Tensor) -> Tensor:
         is_word = (spelled > 0).to(norms.dtype)

@@ -123,6 +123,8 @@ class SiameseBertConfig(PreTrainedConfig):
                 "pt": ["AutoModel"],
             }
         }
+        # Otherwise CrossEncoder puts the score through a sigmoid.
+        self.sentence_transformers = {"activation_fn": "torch.nn.Identity"}
 
     def uses(self, part: str) -> bool:
         return part not in self.without

@@ -1,18 +1,20 @@
 """From a tokenizer's encoding to the rows that the encoder reads."""
 
+import warnings
+
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from .configuration_siamesebert import SiameseBertConfig
-
-# On a CPU, one more pass through the encoder costs about as much as this many tokens of padding.
-_WASTED_TOKENS = 192
 
 
 def split_pairs(input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> tuple[Tensor, Tensor]:
     """Return ids (2N, T) and a mask of each text's own tokens: all first texts, then all second ones."""
     present = attention_mask.bool()
     sides = torch.cat([present & (token_type_ids == 0), present & (token_type_ids == 1)])
+    if not torch.compiler.is_exporting() and not sides.any(1).all():
+        raise ValueError("This model scores pairs: pass two texts, neither empty, as in tokenizer(a, b).")
     rank = sides.long().cumsum(1)
     # By position, never by id: a side's first and last tokens are its special ones.
     return input_ids.repeat(2, 1), sides & (rank > 1) & (rank < rank[:, -1:])
@@ -23,6 +25,10 @@ def lay_out(ids: Tensor, is_text: Tensor, config: SiameseBertConfig) -> Tensor:
     span = config.window - 2
     rank = is_text.long().cumsum(1) - 1
     if config.truncate:
+        if not torch.compiler.is_exporting() and (is_text & (rank >= span)).any():
+            warnings.warn(
+                f"This model reads {config.window} tokens of a text; the rest was cut.", stacklevel=2
+            )
         is_text = is_text & (rank < span)
     counts = is_text.sum(1, keepdim=True)  # (S, 1)
     lengths = counts + 2 * ((counts + span - 1) // span).clamp(min=1)
@@ -41,16 +47,28 @@ def lay_out(ids: Tensor, is_text: Tensor, config: SiameseBertConfig) -> Tensor:
     return torch.where(position < lengths, rows, config.pad_token_id)
 
 
-def length_groups(mask: Tensor) -> list[tuple[Tensor, int]]:
-    """Rows of like length to encode together, and their width. Empty rows are in no group."""
-    if torch.compiler.is_exporting() or mask.device.type != "cpu":
-        return [(mask[:, 0].nonzero()[:, 0], mask.shape[1])]
-    ordered, rows = mask.sum(1).sort(descending=True, stable=True)
-    lengths = [length for length in ordered.tolist() if length]
-    groups, start, wasted = [], 0, 0
-    for index, length in enumerate(lengths):
-        wasted += lengths[start] - length
-        if wasted > _WASTED_TOKENS:
-            groups.append((rows[start:index], lengths[start]))
-            start, wasted = index, 0
-    return [*groups, (rows[start : len(lengths)], lengths[start])]
+def pack(lengths: list[int]) -> tuple[list[int], int, int]:
+    """Fit windows end to end into equal rows. Return where each starts, and the rows' number and width."""
+    # Few distinct shapes, since a CPU compiles kernels for each.
+    width = -(-max(*lengths, min(sum(lengths), 64)) // 16) * 16
+    starts = [0] * len(lengths)
+    filled: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        row = next((row for row, used in enumerate(filled) if used + lengths[index] <= width), len(filled))
+        if row == len(filled):
+            filled.append(0)
+        starts[index] = row * width + filled[row]
+        filled[row] += lengths[index]
+    return starts, len(filled), width
+
+
+def to_windows(ids: Tensor, config: SiameseBertConfig) -> Tensor:
+    """Rows from `lay_out` as the encoder takes them: one window to a row, and only ids that it knows."""
+    window = torch.sym_min(ids.shape[1], config.window)
+    windows = pad(ids, (0, -ids.shape[1] % window), value=config.pad_token_id).reshape(-1, window)
+    return torch.where(windows < config.known_tokens, windows, config.unk_token_id)
+
+
+def laid_out_length(tokens: int, config: SiameseBertConfig) -> int:
+    """The length that `lay_out` gives a text of this many tokens."""
+    return tokens + 2 * max(-(-tokens // (config.window - 2)), 1)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
 from transformers import AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput, can_return_tuple
@@ -13,7 +12,7 @@ from transformers.utils import ModelOutput, can_return_tuple
 from .adapters import attach_adapters, merge_adapters
 from .aligned_head import AlignedHead
 from .configuration_siamesebert import SiameseBertConfig
-from .layout import lay_out, length_groups, split_pairs
+from .layout import lay_out, pack, split_pairs, to_windows
 from .losses import dialect_loss, drift_loss, level_loss, score_loss
 from .paper_head import PaperHead
 
@@ -82,6 +81,11 @@ class SiameseBertForPairClassification(PreTrainedModel):
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.get_input_embeddings()
 
+    @property
+    def first_position(self) -> int:
+        """XLM-R counts positions from just after its padding id, and BERT from 0."""
+        return getattr(self.encoder.embeddings, "padding_idx", -1) + 1
+
     def add_adapters(self, rank: int) -> None:
         """Give the encoder new adapters, which start as no change."""
         self.merge_adapters()
@@ -95,21 +99,38 @@ class SiameseBertForPairClassification(PreTrainedModel):
 
     def encode(self, ids: Tensor) -> Tensor:
         """Token vectors (S, L, H) for rows from `lay_out`, read one window at a time."""
-        config = self.config
         texts, length = ids.shape
-        window = torch.sym_min(length, config.window)
-        windows = pad(ids, (0, -length % window), value=config.pad_token_id).reshape(-1, window)
-        windows = torch.where(windows < config.known_tokens, windows, config.unk_token_id)
-        mask = windows != config.pad_token_id
-        groups = length_groups(mask)
-        encoded = [
-            self.encoder(input_ids=windows[rows, :width], attention_mask=mask[rows, :width])[0]
-            for rows, width in groups
-        ]
-        states = torch.cat([pad(part, (0, 0, 0, window - part.shape[1])) for part in encoded])
-        order = torch.cat([rows for rows, _ in groups])
-        states = states.new_zeros(windows.shape[0], *states.shape[1:]).index_copy(0, order, states)
+        windows = to_windows(ids, self.config)
+        mask = windows != self.config.pad_token_id
+        if torch.compiler.is_exporting():
+            # A graph cannot pack. An empty window attends to its first place, to stay finite.
+            mask = mask | (torch.arange(mask.shape[1]) == 0)
+            states = self.encoder(input_ids=windows, attention_mask=mask)[0]
+        else:
+            states = self._encode_packed(windows, mask)
         return states.reshape(texts, -1, states.shape[2])[:, :length]
+
+    def _encode_packed(self, windows: Tensor, mask: Tensor) -> Tensor:
+        """Several windows share a row, each attending only to itself, so that no time goes on padding."""
+        starts, rows, width = pack(mask.sum(1).tolist())
+        owners, positions = mask.nonzero().unbind(1)
+        places = owners.new_tensor(starts)[owners] + positions
+
+        def packed(values: Tensor, padding: int) -> Tensor:
+            return values.new_full((rows * width,), padding).index_copy(0, places, values).view(rows, width)
+
+        owner = packed(owners, -1)
+        apart = owner[:, None, :, None] != owner[:, None, None, :]  # (rows, 1, width, width)
+        input_ids = packed(windows[owners, positions], self.config.pad_token_id)
+        states = self.encoder(
+            input_ids=input_ids,
+            token_type_ids=torch.zeros_like(input_ids),
+            position_ids=packed(positions, 0) + self.first_position,
+            attention_mask=torch.zeros_like(apart, dtype=self.encoder.dtype).masked_fill(apart, -torch.inf),
+        )[0].flatten(0, 1)
+        return states.new_zeros(*windows.shape, states.shape[1]).index_put(
+            (owners, positions), states[places]
+        )
 
     def expected_scores(self, logits: Tensor) -> Tensor:
         probabilities = logits.float().softmax(1)
@@ -164,6 +185,9 @@ class SiameseBertForPairClassification(PreTrainedModel):
                 loss = loss + head.lexicon.probe_loss(head.spelling(ids), texts.vectors)
                 if anchors is not None:
                     loss = loss + _ANCHOR_WEIGHT * drift_loss(texts.pooled, anchors)
+        if self.config.num_labels == 1:
+            # A regression model's form, which sentence-transformers' CrossEncoder asks for by default.
+            logits = scores[:, None]
         return SiameseBertOutput(loss, logits, scores, alignment if output_alignment else None)
 
 

@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 from .configuration_siamesebert import SiameseBertConfig
 
 TOKEN_WIDTH = 16  # Characters kept of each token.
-SPACE, COMMA, POINT, ZERO = (ord(character) for character in " ,.0")
+SPACE, COMMA, POINT, MINUS, ZERO = (ord(character) for character in " ,.-0")
 HASH_MODULUS = 2**40 - 87  # Prime.
 _CODE_LIMIT = 2**21
 
@@ -38,12 +38,14 @@ class Spelling(nn.Module):
 
 
 def _read_separators(codes: Tensor) -> Tensor:
-    """Drop the comma of 1,000, keep 2.5 and 2,5 as a point, and turn other stops into spaces."""
+    """Drop the comma of 1,000, keep the point of 2.5 or 2,5 and the sign of -3, and turn other stops into spaces."""
     digit = is_digit(codes)
     ahead = pad(digit, (0, 3))
     in_number = shift(digit, 1) & ahead[:, 1:-2]
     groups = (codes == COMMA) & in_number & ahead[:, 2:-1] & ahead[:, 3:]
     stop = (codes == COMMA) | (codes == POINT)
+    is_dash = (codes == MINUS) & ~(ahead[:, 1:-2] & (shift(codes, 1) == SPACE))
+    codes = torch.where(is_dash, SPACE, codes)
     return torch.where(stop, torch.where(in_number, POINT, SPACE), codes) * ~groups
 
 
@@ -97,7 +99,19 @@ def word_hashes(codes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """At each letter, the hash of its word so far, and its `offsets` in the word: (S, C) each."""
     in_word = (codes != 0) & (codes != SPACE)
     before, after = offsets(in_word)
-    mixed = (codes * 1031 + before + 1) * 2654435761 % 2147483647
-    sums = (mixed * (mixed + 40503) % HASH_MODULUS).cumsum(1)
+    sums = _mix(codes, before).cumsum(1)
     start = torch.arange(codes.shape[1], device=codes.device) - before
     return (sums - shift(sums, 1).gather(1, start)) % HASH_MODULUS * in_word, before, after
+
+
+def text_hashes(codes: Tensor) -> Tensor:
+    """Equal for texts that differ only in spelling slips and punctuation: (S,)."""
+    in_word = (codes != 0) & (codes != SPACE)
+    # Counting letters and word starts, since a text may or may not open with a space.
+    place = (in_word.long() + (in_word & ~shift(in_word, 1)).long()).cumsum(1)
+    return (_mix(codes, place) * in_word).sum(1)
+
+
+def _mix(codes: Tensor, places: Tensor) -> Tensor:
+    mixed = (codes * 2654435761 + (places + 1) * 1540483477) % 2147483647
+    return mixed * (mixed + 40503) % HASH_MODULUS

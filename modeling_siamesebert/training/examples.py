@@ -17,6 +17,7 @@ from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
 from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.model.layout import laid_out_length
 
 # Relatedness is more generous than similarity: this power brings 2.5 down to 1.8, and keeps 0 and 5.
 _RELATEDNESS_POWER = 1.5
@@ -60,8 +61,7 @@ class Examples:
     def cache_states(self, folder: Path) -> None:
         """Run a frozen encoder once over every text. The vectors go to a nameless file, not to memory."""
         hidden = self._model.config.encoder_config.hidden_size
-        span = self._model.config.window - 2
-        ends = np.cumsum([len(text) + 2 * -(-len(text) // span) for text in self._texts])
+        ends = np.cumsum([laid_out_length(len(text), self._model.config) for text in self._texts])
         with tempfile.TemporaryFile(dir=folder) as file:
             stored = np.memmap(file, np.float32, "w+", shape=(int(ends[-1]), hidden))
         self._states = np.split(np.asarray(stored), ends[:-1])

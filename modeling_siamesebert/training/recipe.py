@@ -47,9 +47,7 @@ class Recipe:
     cpu_threads: int | None = _setting(None, "threads for training on a CPU (default: one for each core)")
     tune_embeddings: bool = _setting(False, "a tuned encoder's word embeddings learn too")
     head_learning_rate: float | None = _setting(None, "the head's own rate (default: learning_rate)")
-    train_data: list[str] | None = _setting(
-        None, "names or files; NAME*2 is seen twice an epoch", "--train_file"
-    )
+    train_data: list[str] | None = _setting(None, "names or files; NAME*2 counts twice", "--train_file")
     dev_data: list[str] | None = _setting(None, "chooses the checkpoint (default: split off)", "--dev_file")
     test_data: list[str] | None = _setting(None, "scored once, at the end, for the card", "--test_file")
     dev_fraction: float = _setting(0.15, "the share of the training data to split off")

@@ -74,11 +74,12 @@ def train(
     if arguments.should_save:
         kept_start = bool(recipe.model) and not recipe.first_stage and after < before
         if kept_start:
-            model = _wrap(replace(recipe, encoder="frozen", without=None), data, arguments)
+            model = SiameseBert(
+                recipe.model, device=arguments.device, dtype="float32", revision=recipe.revision
+            )
         else:
             record_training(model.config, settings, arguments, data)
-        # Afresh, to be in float32 and in evaluation mode.
-        model = SiameseBert.from_model(model.model, model.tokenizer)
+            model = SiameseBert.from_model(model.model, model.tokenizer, "float32")
         outcome = Outcome(model, folder.path, before, after, kept_start, *_evaluate(model, data, kept_start))
         if recipe.trained_part_dir:
             save_trained_part(model.model, Path(recipe.trained_part_dir))
@@ -129,6 +130,9 @@ def _resume_point(folder: RunFolder, arguments: TrainingArguments) -> str | None
 
 def _wrap(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:
     model, tokenizer = starting_model(recipe, data)
+    if arguments.use_cpu:
+        # Fused attention's backward pass is several times slower on a CPU.
+        model.encoder.set_attn_implementation("eager")
     dtype = "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
     return SiameseBert.from_model(model.to(arguments.device), tokenizer, dtype)
 

@@ -17,10 +17,9 @@ def starting_model(recipe: Recipe, data: RunData) -> Loaded:
             raise InputError(f"{recipe.model} has the {model.config.head} head; a new one needs --backbone")
     else:
         model, tokenizer = _new_model(recipe, data)
-    if recipe.without:
-        if unknown := set(recipe.without) - set(PARTS):
-            raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(PARTS)}")
-        model.config.without = recipe.without
+    if unknown := set(recipe.without or ()) - set(PARTS):
+        raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(PARTS)}")
+    model.config.without = recipe.without or []
     if recipe.dropout is not None:
         for module in model.modules():
             if isinstance(module, nn.Dropout):

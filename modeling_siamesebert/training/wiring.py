@@ -36,7 +36,7 @@ _FIXED = {"remove_unused_columns": False, "label_names": ["labels"]}
 
 
 def training_arguments(settings: Settings) -> TrainingArguments:
-    """The recipe over our defaults. Trainer never hears of the Hub: it would pickle the token and upload it."""
+    """The recipe over our defaults. Trainer gets no Hub flag: it would pickle the token and upload it."""
     given = {
         key: value for key, value in settings.trainer.items() if not key.startswith(("push_to_hub", "hub_"))
     }

@@ -1,0 +1,201 @@
+"""Search and de-duplication on the NSURL-2019 questions, beside sentence-transformers.
+
+python benchmarks/search.py [shortlist] [retrieval] [mining] [threshold] [scaling]
+
+The default model has not been trained on these questions.
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from common import hardware, load_peer, measure, print_table, read_triples
+from scipy.cluster.hierarchy import DisjointSet
+from sentence_transformers.util import paraphrase_mining, semantic_search
+
+from modeling_siamesebert import SearchIndex, SiameseBert
+from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.data.splitting import split_corpus
+from modeling_siamesebert.data.writing import write_rows
+from modeling_siamesebert.evaluation.metrics import best_threshold, difference
+from modeling_siamesebert.inference.deduplication import THRESHOLD
+
+DEPTH = 10
+# For each text, its nearest others and their scores.
+Found = dict[tuple[int, int], float]
+
+
+def question_groups(corpus: Corpus) -> list[list[str]]:
+    """Questions joined by duplicate labels. Those in different groups count as different."""
+    groups = DisjointSet(text for pair in corpus.texts for text in pair)
+    for first, second, score in corpus.pairs:
+        if score:
+            groups.merge(first, second)
+    return sorted(sorted(group) for group in groups.subsets())
+
+
+def all_questions() -> list[str]:
+    questions = sorted({text for pair in load_corpus("nsurl2019").texts for text in pair})
+    random.Random(0).shuffle(questions)
+    return questions
+
+
+def shortlist() -> None:
+    questions = all_questions()
+    texts, queries = questions[:2000], questions[2000:2100]
+    model = SiameseBert()
+    shares = [
+        len(
+            {match["corpus_id"] for match in matches}
+            & {hit["corpus_id"] for hit in model.rank(query, texts, 10)}
+        )
+        for query, matches in zip(queries, SearchIndex(model, texts).search_many(queries, 10), strict=True)
+    ]
+    print(f"100 queries, 2,000 texts: search finds {np.mean(shares) / 10:.1%} of the exhaustive top 10.\n")
+
+
+def retrieval() -> None:
+    """One question of a group is the query; the corpus is every question that is not a query."""
+    groups = [group for group in question_groups(load_corpus("nsurl2019")) if len(group) > 1]
+    chance = random.Random(0)
+    asked = {chance.choice(group): group for group in chance.sample(groups, 1000)}
+    texts, queries = [text for text in all_questions() if text not in asked], list(asked)
+    peer = load_peer()
+    results = {
+        "SiameseBERT": SearchIndex(SiameseBert(), texts).search_many(queries, DEPTH),
+        "semantic_search": semantic_search(peer.encode(queries), peer.encode(texts), top_k=DEPTH),
+    }
+    reciprocals = [
+        np.array(
+            [
+                max(
+                    (1 / rank for rank, hit in enumerate(hits, 1) if texts[hit["corpus_id"]] in group),
+                    default=0,
+                )
+                for hits, group in zip(found, asked.values(), strict=True)
+            ]
+        )
+        for found in results.values()
+    ]
+    statistics = (lambda values, _: (values == 1).mean(-1), lambda values, _: values.mean(-1))
+    rows = [
+        [name, *(f(values, None) for f in statistics)]
+        for name, values in zip(results, reciprocals, strict=True)
+    ]
+    gaps = [difference(statistic, *reciprocals, np.zeros(len(queries))) for statistic in statistics]
+    header = [f"1,000 queries, {len(texts):,} texts", "recall@1", f"MRR@{DEPTH}"]
+    print_table(header, [*rows, ["difference", *gaps]])
+
+
+def mining() -> None:
+    """Each system lists each text's nearest others. Its threshold has the best F1 on the dev questions."""
+    rest, dev = split_corpus(load_corpus("nsurl2019"), 0.15)
+    model, peer = SiameseBert(), load_peer()
+
+    def ours(texts: list[str]) -> Found:
+        results = enumerate(SearchIndex(model, texts).search_many(texts, DEPTH + 1, shortlist=30))
+        return {(i, m["corpus_id"]): m["score"] for i, matches in results for m in matches}
+
+    def theirs(texts: list[str]) -> Found:
+        return {(i, j): score for score, i, j in paraphrase_mining(peer, texts, top_k=DEPTH)}
+
+    rows = []
+    for name, mine in (("SiameseBERT", ours), ("paraphrase_mining", theirs)):
+        outcomes = []
+        for corpus in (dev, split_corpus(rest, 0.25)[1]):
+            groups = question_groups(corpus)
+            texts = [text for group in groups for text in group]
+            known = {frozenset(pair) for group in groups for pair in combinations(group, 2)}
+            found = {
+                frozenset((texts[i], texts[j])): score for (i, j), score in mine(texts).items() if i != j
+            }
+            outcomes.append((np.array(list(found.values())), np.array([pair in known for pair in found])))
+        cut, (scores, right) = best_threshold(*outcomes[0]), outcomes[1]
+        cuts = {f"{name}, best F1 on dev": cut} | (
+            {f"{name}, dedup's default": THRESHOLD} if mine is ours else {}
+        )
+        for label, value in cuts.items():
+            precision, recall = right[scores >= value].mean(), right[scores >= value].sum() / len(known)
+            rows.append([label, value, precision, recall, 2 * precision * recall / (precision + recall)])
+    print_table(
+        [f"{len(texts):,} texts, {len(known):,} duplicate pairs", "threshold", "precision", "recall", "F1"],
+        rows,
+    )
+
+
+def threshold() -> None:
+    """The dev data behind dedup's default."""
+    model = SiameseBert()
+    dev = split_corpus(load_corpus("written-everyday"), 0.1)[1]
+    scores, same = model.predict(dev.texts), np.array(dev.scores) >= 4
+    triples = read_triples("dev")
+    contrasts = model.predict([(text, contrast) for _, text, _, contrast in triples])
+    slips = str.maketrans("أإآةى", "اااهي")
+    respelled = model.predict([(text, text.translate(slips).rstrip(".؟")) for _, text, _, _ in triples])
+    print_table(
+        [
+            "threshold",
+            "dropped pairs labelled 4 or more",
+            "such pairs dropped",
+            "contrasts dropped",
+            "respellings dropped",
+        ],
+        (
+            [
+                f"{cut}",
+                *(
+                    f"{share.mean():.1%}"
+                    for share in (
+                        same[scores >= cut],
+                        scores[same] >= cut,
+                        contrasts >= cut,
+                        respelled >= cut,
+                    )
+                ),
+            ]
+            for cut in (4.0, 4.25, 4.5, 4.75)
+        ),
+    )
+
+
+def scaling() -> None:
+    """Questions made distinct by a word from another. A twentieth of the rows are copies of one text."""
+    questions, chance = all_questions(), random.Random(0)
+    words = sorted({word for question in questions for word in question.split()})
+    command = [sys.executable, "-m", "modeling_siamesebert.cli"]
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        source, index, kept = (Path(folder, name) for name in ("texts.csv", "texts.index", "kept.csv"))
+        for count in (10_000, 100_000):
+            texts = (f"{chance.choice(questions)} {chance.choice(words)}" for _ in range(count))
+            write_rows(source, ["text"], ([text if n % 20 else questions[0]] for n, text in enumerate(texts)))
+            steps = (
+                ["search", source, "--save-index", index],
+                ["search", questions[1], index],
+                ["dedup", source, "--output", kept],
+            )
+            rows.append(
+                [
+                    f"{count:,}",
+                    *(f"{s:.0f} s, {mb:.0f} MB" for s, mb, _ in (measure(command + step) for step in steps)),
+                ]
+            )
+    print(hardware(), end="\n\n")
+    print_table(["rows, start included", "index and save", "reopen and search", "dedup"], rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (shortlist, retrieval, mining, threshold, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="default: all")
+    for name in parser.parse_args().parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+# The model that ships in the package: adapters first, then the head on the frozen result.
+format_version: 1
+first_stage: default-adapters
+encoder: frozen
+cpu_bf16: true
+train_data:
+  - semeval2017-msrvid*6
+  - semeval2017-msrpar*3
+  - semrel-arq-train*1.5
+  - semrel-ary-train*2
+  - written-everyday*0.4
+  - written-hard*0.1
+  - written-en-ar*0.6
+  - written-contrasts*0.5
+dev_fraction: 0.1
+test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
+num_train_epochs: 5
+per_device_train_batch_size: 128
+learning_rate: 0.08
+warmup_steps: 0.03
+weight_decay: 0.005

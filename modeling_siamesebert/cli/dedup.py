@@ -1,0 +1,69 @@
+"""`siamesebert dedup`"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+from modeling_siamesebert.cli.lists import joined_header, read_list
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+
+logger = logging.getLogger(__name__)
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("dedup", help="keep the first of each group of rows that mean the same")
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("--output", type=Path, metavar="FILE", help="where the kept rows go (default: CSV on stdout)")
+    add("--report", type=Path, metavar="FILE", help="list each dropped row with its match and score")
+    add("--threshold", type=float, help="the score from which a row is a duplicate (default: 4.5)")
+    add("--reference", metavar="FILE", help="drop the rows that match a row of this file instead")
+    add("--reference-column", metavar="COLUMN", help="the reference's text column (default: as for FILE)")
+    add_model_arguments(parser)
+    add_read_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from modeling_siamesebert.data.writing import check_destination, write_rows
+
+    for destination in (arguments.output, arguments.report):
+        check_destination(destination, [arguments.file, arguments.reference or ""])
+    if arguments.output and arguments.report and arguments.output.resolve() == arguments.report.resolve():
+        raise InputError("--output and --report need different files")
+    options = ReadOptions.from_arguments(arguments)
+    listed = matched = read_list(arguments.file, options)
+    if arguments.reference:
+        columns = [arguments.reference_column] if arguments.reference_column else options.text_columns
+        matched = read_list(arguments.reference, ReadOptions(text_columns=columns))
+
+    from modeling_siamesebert.inference.deduplication import THRESHOLD, deduplicate
+
+    model = load_model(arguments)
+    threshold = THRESHOLD if arguments.threshold is None else arguments.threshold
+    reference = matched.texts(model) if arguments.reference else None
+    result = deduplicate(model, listed.texts(model), threshold, reference=reference)
+
+    if arguments.report:
+        evidence = (
+            [
+                *listed.rows[own].cells,
+                listed.rows[own].number,
+                (row := matched.rows[other]).number,
+                *row.texts,
+                round(score, 3),
+            ]
+            for own, other, score in result.dropped
+        )
+        write_rows(
+            arguments.report,
+            joined_header(listed.header, ["row", "match_row", "match", "similarity"]),
+            evidence,
+        )
+    write_rows(arguments.output, listed.header, (listed.rows[place].cells for place in result.kept))
+    hint = "; --report FILE lists them" if result.dropped and not arguments.report else ""
+    logger.info(
+        "Kept %d of %d rows and dropped %d%s", len(result.kept), len(listed.rows), len(result.dropped), hint
+    )

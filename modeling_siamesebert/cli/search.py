@@ -1,0 +1,85 @@
+"""`siamesebert search`"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+from modeling_siamesebert.cli.lists import joined_header, read_list
+from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+
+if TYPE_CHECKING:
+    from modeling_siamesebert.inference.index import SearchIndex
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("search", help="find the rows of a corpus that are closest to a query")
+    add = parser.add_argument
+    add("query", nargs="?", metavar="QUERY")
+    add("corpus", metavar="CORPUS", help="a file of texts, or a saved index")
+    add("--queries", metavar="FILE", help="search for each row of this file, in place of QUERY")
+    add("--query-column", metavar="COLUMN", help="the queries' column: a name, or a number from 1")
+    add("--top-k", "--top_k", "-k", type=int, default=5, help="matches for each query (default: 5)")
+    add("--shortlist", type=int, help="texts that the full model scores for each query (default: 200)")
+    add(
+        "--save-index", type=Path, metavar="FILE", help="save the encoded corpus, to give as CORPUS next time"
+    )
+    add("--output", type=Path, metavar="FILE", help="where the matches go (default: CSV on stdout)")
+    add_model_arguments(parser)
+    add_read_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from modeling_siamesebert.data.writing import check_destination, write_rows
+
+    if arguments.query is not None and arguments.queries:
+        raise InputError("give QUERY or --queries FILE, not both")
+    if arguments.query is None and not (arguments.queries or arguments.save_index):
+        raise InputError("give QUERY and CORPUS, or --queries FILE and CORPUS")
+    if arguments.query is not None and not arguments.query.strip():
+        raise InputError("the query is empty")
+    if min(arguments.top_k, 1 if arguments.shortlist is None else arguments.shortlist) < 1:
+        raise InputError("--top-k and --shortlist must be 1 or more")
+    check_destination(arguments.output, [arguments.corpus, arguments.queries or ""])
+    columns = [arguments.query_column] if arguments.query_column else None
+    queries = read_list(arguments.queries, ReadOptions(text_columns=columns)) if arguments.queries else None
+
+    index = _open_index(arguments)
+    if arguments.save_index:
+        index.save(arguments.save_index)
+    options = {"top_k": arguments.top_k} | ({"shortlist": arguments.shortlist} if arguments.shortlist else {})
+    if queries:
+        header, asked = queries.header, [row.cells for row in queries.rows]
+        results = index.search_many(queries.texts(index.model), **options)
+    elif arguments.query is not None:
+        header, asked, results = [], [[]], [index.search(arguments.query, **options)]
+    else:
+        return
+
+    # An index made in Python may have no rows, or rows that differ in their keys.
+    found = list(dict.fromkeys(name for row in index.rows for name in row))
+    rows: list[list[object]] = []
+    for cells, matches in zip(asked, results, strict=True):
+        for rank, match in enumerate(matches, 1):
+            matched = [match["row"].get(name) for name in found] or [match["text"]]
+            rows.append([*cells, *matched, rank, round(match["score"], 3)])
+        if cells and not matches:
+            rows.append([*cells, *[None] * (max(len(found), 1) + 2)])
+    write_rows(arguments.output, joined_header(header, found or ["text"], ["rank", "similarity"]), rows)
+
+
+def _open_index(arguments: argparse.Namespace) -> "SearchIndex":
+    from modeling_siamesebert.inference.index import SearchIndex
+    from modeling_siamesebert.inference.index_file import check_index_destination, is_index
+
+    if arguments.save_index:
+        check_index_destination(arguments.save_index)
+    if is_index(arguments.corpus):
+        return SearchIndex.load(arguments.corpus, load_model(arguments))
+    corpus = read_list(arguments.corpus, ReadOptions.from_arguments(arguments))
+    model, names = load_model(arguments), joined_header(corpus.header)
+    return SearchIndex(
+        model, corpus.texts(model), (dict(zip(names, row.cells, strict=True)) for row in corpus.rows)
+    )

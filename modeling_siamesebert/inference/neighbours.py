@@ -1,0 +1,33 @@
+"""Approximate nearest neighbours among pooled vectors, through usearch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+from usearch.index import Index
+
+_SEARCH_BREADTH = 128
+
+
+class Neighbours:
+    def __init__(self, dimensions: int, saved: np.ndarray | None = None) -> None:
+        self._graph = Index(ndim=dimensions, metric="cos", dtype="bf16", expansion_search=_SEARCH_BREADTH)
+        if saved is not None:
+            self._graph.load(memoryview(saved.data))
+            self._graph.expansion_search = _SEARCH_BREADTH
+
+    def add(self, keys: Sequence[int], vectors: Tensor) -> None:
+        if len(keys):
+            # On one thread, so that the same corpus gives the same graph.
+            self._graph.add(np.array(keys), vectors.float().numpy(), threads=1)
+
+    def nearest(self, vectors: Tensor, count: int) -> list[list[int]]:
+        """For each vector, the keys of up to `count` others."""
+        if not len(self._graph) or not len(vectors):
+            return [[] for _ in vectors]
+        found = self._graph.search(vectors.float().numpy(), min(count, len(self._graph)))
+        each = [found] if len(vectors) == 1 else [found[index] for index in range(len(vectors))]
+        return [matches.keys.tolist() for matches in each]
+
+    def to_array(self) -> np.ndarray:
+        return np.frombuffer(bytearray(self._graph.save() or b""), dtype=np.uint8)
