@@ -2,7 +2,7 @@
 
 python benchmarks/generalisation.py RUN/first-stage    # from --recipe default --keep_checkpoints
 
-The first stage sees no human-labelled pair, so only the head is trained again for each corpus left out.
+The first stage sees no SemEval pair, so only the head is trained again for each corpus left out.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from modeling_siamesebert.evaluation.metrics import difference, estimate, spearm
 from modeling_siamesebert.training.recipe import parse_settings, read_recipe
 from modeling_siamesebert.training.run import train
 
-LEFT_OUT = ("semeval2017-msrvid", "semeval2017-msrpar", "semrel-arq-train", "semrel-ary-train")
+LEFT_OUT = ("semeval2017-msrvid", "semeval2017-msrpar")
 NEVER_SEEN = ("nsurl2019", "semeval2017-smteuroparl")
 MOST_PAIRS = 2000
 

@@ -1,16 +1,21 @@
 # The first stage of `default`: small adapters teach the encoder Arabic paraphrases and contrasts.
-# The human-labelled pairs are left to the second stage, so that the head is fitted on pairs that are
-# new to the encoder.
+# The SemEval pairs are left to the second stage, so that the head is calibrated on pairs that are new
+# to the encoder.
 format_version: 1
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 encoder: adapters
 adapter_rank: 16
 anchor: true
-without: [characters, dialect_gate]
 dropout: 0.0
 cpu_bf16: true
-train_data: [written-everyday, written-hard, written-en-ar, written-contrasts]
+train_data:
+  - written-everyday
+  - written-hard
+  - written-en-ar
+  - written-contrasts
+  - semrel-arq-train*0.5
+  - semrel-ary-train
 dev_fraction: 0.1
 num_train_epochs: 3
 per_device_train_batch_size: 32

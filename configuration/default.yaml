@@ -7,15 +7,13 @@ train_data:
   - semeval2017-msrvid*6
   - semeval2017-msrpar*3
   - semrel-arq-train*1.5
-  - semrel-ary-train*2
-  - written-everyday*0.4
-  - written-hard*0.1
-  - written-en-ar*0.6
-  - written-contrasts*0.5
+  - semrel-ary-train*1.5
+  - written-everyday*0.3
+  - written-en-ar*0.4
+  - written-near-copies
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
-num_train_epochs: 5
+num_train_epochs: 4
 per_device_train_batch_size: 128
-learning_rate: 0.08
+learning_rate: 0.12
 warmup_steps: 0.03
-weight_decay: 0.005

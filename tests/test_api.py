@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from modeling_siamesebert import InputError, SiameseBert
+from modeling_siamesebert import InputError, SiameseBert, from_backbone
 
 
 @pytest.fixture
@@ -143,3 +143,12 @@ def test_shared_contrasts(shared, real):
         case = json.loads(line)
         paraphrase, contrast = real.predict([(case["text"], case[key]) for key in ("paraphrase", "contrast")])
         assert contrast < min(paraphrase, 4), case["text"]
+
+
+def test_the_default_model_has_the_tokenizer_that_it_was_trained_with(real):
+    origin = real.config.provenance
+    model, tokenizer = from_backbone(origin["backbone"], origin["backbone_revision"])
+    for current in (tokenizer, real.tokenizer):
+        current("نص")  # Each call resets the padding and truncation that the last one left.
+    assert tokenizer.backend_tokenizer.to_str() == real.tokenizer.backend_tokenizer.to_str()
+    assert torch.equal(model.head.lexicon.entries, real.model.head.lexicon.entries), "rebuild the default model"

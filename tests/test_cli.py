@@ -8,10 +8,9 @@ import sys
 
 import numpy as np
 import pytest
+from conftest import SAMPLE, launch_two_ranks, write_csv
 from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
-
-from conftest import SAMPLE, launch_two_ranks, write_csv
 
 
 def test_help_imports_no_heavy_library():

@@ -7,10 +7,10 @@ import zipfile
 from urllib.parse import unquote
 
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conftest import ROOT
 from modeling_siamesebert import InputError
 from modeling_siamesebert.data import downloads
 from modeling_siamesebert.data.bundle import bundled_rows

@@ -5,12 +5,12 @@ import io
 import json
 
 import pytest
+from conftest import SAMPLE, write_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from conftest import SAMPLE, write_csv
 from modeling_siamesebert import InputError, SearchIndex, SiameseBert, deduplicate
 from modeling_siamesebert.inference import deduplication
 

@@ -9,10 +9,10 @@ import sys
 import pytest
 import torch
 import yaml
+from conftest import ROOT, SAMPLE, launch_two_ranks, write_csv
 from safetensors.torch import load_file
 from transformers import Trainer
 
-from conftest import ROOT, SAMPLE, launch_two_ranks, write_csv
 from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.data.discretization import fit_levels
 from modeling_siamesebert.training.corpora import load_run_data
@@ -120,7 +120,7 @@ def test_binary_labels_leave_a_threshold(train, cli, tiny_folder, tmp_path):
 
 def test_two_stages_and_dialect_corpora(train, shared):
     flags = ["--recipe", "default", "--data_dir", shared / "data", "--max_steps", 3, "--cpu_bf16", "false"]
-    train(*flags, "--revision", "main", "--output_dir", "out", "--trained_part_dir", "part")
+    train(*flags, "--output_dir", "out", "--trained_part_dir", "part")
     config = SiameseBert("out").config
     assert [run["recipe"] for run in config.provenance["training"]] == ["default-adapters", "default"]
     assert (config.adapter_rank, config.without) == (0, [])

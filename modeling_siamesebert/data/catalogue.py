@@ -18,8 +18,6 @@ _SEMEVAL_TRAIN = f"{_SEMEVAL}, scored by people in English and translated by CMU
 _MSR_TERMS = "MSR text is under Microsoft Research's terms"
 _SEMREL = "SemRel2024 (Ousidhoum et al., 2024)"
 _OURS = "Model-written and model-labelled for this project"
-# A paraphrase, a near copy with the same meaning, and a near copy with another.
-_CONTRAST_SCORES = (4.6, 4.8, 1.5)
 _NO_OPTIONS = ReadOptions()
 
 
@@ -72,12 +70,15 @@ def _stsb(split: str) -> NamedData:
     )
 
 
-def _written_contrasts(_: DataDir) -> list[Pair]:
-    return [
-        Pair(text, other, score)
-        for _, text, *others in bundled_rows("written-contrasts.tsv")
-        for other, score in zip(others, _CONTRAST_SCORES, strict=True)
-    ]
+def _near_copies(**scores: float) -> NamedData:
+    """Each text with its `paraphrase`, its `close` copy or its `contrast`, at the score given for it."""
+    columns = {"paraphrase": 2, "close": 3, "contrast": 4}
+
+    def read(_: DataDir) -> list[Pair]:
+        rows = bundled_rows("written-contrasts.tsv")
+        return [Pair(row[1], row[columns[name]], score) for row in rows for name, score in scores.items()]
+
+    return NamedData(read, _OURS, "Apache-2.0")
 
 
 def _bundled(name: str) -> NamedData:
@@ -91,7 +92,8 @@ CATALOGUE = {
     "written-everyday": _bundled("written-everyday.tsv"),
     "written-hard": _bundled("written-hard.tsv"),
     "written-en-ar": _bundled("written-en-ar.tsv"),
-    "written-contrasts": NamedData(_written_contrasts, _OURS, "Apache-2.0"),
+    "written-contrasts": _near_copies(paraphrase=4.6, close=4.8, contrast=1.5),
+    "written-near-copies": _near_copies(close=4.8, contrast=1.0),
     "semeval2017-train": _semeval("MSRpar", "MSRvid", "SMTeuroparl"),
     "semeval2017-msrpar": _semeval("MSRpar"),
     "semeval2017-msrvid": _semeval("MSRvid"),

@@ -40,11 +40,12 @@ def split_corpus(corpus: Corpus, fraction: float, seed: int = 0) -> tuple[Corpus
     count = sentences.max() + 1
     groups = connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)))[1][first]
     sizes = np.bincount(groups)
+    in_order = np.array(list(dict.fromkeys(groups.tolist())))
     wanted = max(round(len(corpus) * fraction), 1)
 
     random = np.random.default_rng(seed)
     chosen, held = [], 0
-    for group in random.permutation(len(sizes)):
+    for group in random.permutation(in_order):
         # One large group may overshoot, but never by much.
         if held < wanted and held + sizes[group] <= 1.5 * wanted:
             chosen.append(group)

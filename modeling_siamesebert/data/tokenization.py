@@ -5,7 +5,7 @@ import re
 import tempfile
 import unicodedata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -19,26 +19,36 @@ from modeling_siamesebert.model.spelling import TOKEN_WIDTH
 _BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 # Alphabets, symbols and emoji. WordPiece has no byte fallback, so it gets a token for each of these.
 _WORDPIECE_RANGES = (range(0x21, 0x3400), range(0x1F000, 0x1FB00))
-_SPECIAL_ROLES = ("pad_token", "unk_token", "cls_token", "sep_token")
+SPECIAL_ROLES = ("pad_token", "unk_token", "cls_token", "sep_token")
 _SPELLING_FOLDS = dict(zip("أإآةىؤئ", "اااهيءء", strict=True)) | {"▁": " ", "'": "\0", "’": "\0"}
 
 
+class BackboneTokenizer(NamedTuple):
+    """The contents of a tokenizer.json, and the token that plays each special role."""
+
+    spec: dict[str, Any]
+    specials: dict[str, str]
+
+    @classmethod
+    def of(cls, tokenizer: PreTrainedTokenizerBase) -> Self:
+        specials = {role: getattr(tokenizer, role) for role in SPECIAL_ROLES}
+        if not isinstance(tokenizer, TokenizersBackend) or None in specials.values():
+            raise InputError(f"{tokenizer.name_or_path} has no tokenizer of the BERT or XLM-R family")
+        return cls(json.loads(tokenizer.backend_tokenizer.to_str()), specials)
+
+    @property
+    def size(self) -> int:
+        return max(len(self.spec["model"]["vocab"]), *(token["id"] + 1 for token in self.spec["added_tokens"]))
+
+
 def pair_tokenizer(
-    backbone: PreTrainedTokenizerBase, *, max_tokens: int, normalize: bool, spell_unknown: bool
+    backbone: BackboneTokenizer, *, max_tokens: int, normalize: bool, spell_unknown: bool
 ) -> TokenizersBackend:
     """Return a tokenizer that transformers can save and load without this package.
 
     With `spell_unknown`, characters that the backbone lacks get ids of their own past its vocabulary.
     """
-    if not isinstance(backbone, TokenizersBackend) or any(
-        getattr(backbone, r) is None for r in _SPECIAL_ROLES
-    ):
-        raise InputError(f"{backbone.name_or_path} has no tokenizer of the BERT or XLM-R family.")
-    specials = {role: str(getattr(backbone, role)) for role in _SPECIAL_ROLES}
-    spec = json.loads(backbone.backend_tokenizer.to_str())
-    spec["padding"] = spec["truncation"] = None
-    spec["post_processor"] = _pair_template(backbone)
-
+    spec = backbone.spec | {"padding": None, "truncation": None, "post_processor": _pair_template(backbone)}
     steps = [json.loads(arabic_normalizer().__getstate__())] if normalize else []
     steps += [spec["normalizer"]] if spec["normalizer"] else []
     if spec["model"]["type"] == "Unigram":
@@ -47,7 +57,7 @@ def pair_tokenizer(
         steps.append({"type": "Replace", "pattern": {"Regex": f"<(?={names}|0x..>)"}, "content": "< "})
     spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
     if spell_unknown:
-        _add_unknown_characters(spec["model"], len(backbone))
+        spec["model"] = _with_unknown_characters(spec["model"], backbone.size)
 
     # From a file, since transformers copies a tokenizer that it is handed, which takes a second.
     with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +69,7 @@ def pair_tokenizer(
             model_input_names=["input_ids", "token_type_ids", "attention_mask"],
             # A pair cut to this length is still past the limit, so it is refused rather than scored.
             model_max_length=2 * max_tokens + 6,
-            **specials,
+            **backbone.specials,
         )
 
 
@@ -97,23 +107,24 @@ def _fold(character: str) -> str:
     return _SPELLING_FOLDS.get(character, character.lower()[0])
 
 
-def _pair_template(backbone: PreTrainedTokenizerBase) -> dict[str, Any]:
-    cls, sep = str(backbone.cls_token), str(backbone.sep_token)
+def _pair_template(backbone: BackboneTokenizer) -> dict[str, Any]:
+    cls, sep = backbone.specials["cls_token"], backbone.specials["sep_token"]
+    ids = {token["content"]: token["id"] for token in backbone.spec["added_tokens"]}
     template = processors.TemplateProcessing(
         single=f"{cls}:0 $A:0 {sep}:0",
         pair=f"{cls}:0 $A:0 {sep}:0 {cls}:1 $B:1 {sep}:1",
-        special_tokens=[(cls, backbone.cls_token_id), (sep, backbone.sep_token_id)],
+        special_tokens=[(cls, ids[cls]), (sep, ids[sep])],
     )
     return json.loads(template.__getstate__())
 
 
-def _add_unknown_characters(model: dict[str, Any], known: int) -> None:
+def _with_unknown_characters(model: dict[str, Any], known: int) -> dict[str, Any]:
     vocabulary = model["vocab"]
     if model["type"] == "Unigram" and len(vocabulary) == known:
-        vocabulary += [[token, 0.0] for token in _BYTE_TOKENS]
-        model["byte_fallback"] = True
-    elif model["type"] == "WordPiece":
+        return model | {"vocab": vocabulary + [[token, 0.0] for token in _BYTE_TOKENS], "byte_fallback": True}
+    if model["type"] == "WordPiece":
         characters = [chr(code) for codes in _WORDPIECE_RANGES for code in codes if chr(code).isprintable()]
         pieces = [start + c for start in ("", model["continuing_subword_prefix"]) for c in characters]
         missing = [piece for piece in pieces if piece not in vocabulary]
-        vocabulary.update({piece: known + index for index, piece in enumerate(missing)})
+        return model | {"vocab": vocabulary | {piece: known + index for index, piece in enumerate(missing)}}
+    return model

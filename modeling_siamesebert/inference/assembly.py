@@ -1,6 +1,8 @@
 """A new model around a pretrained backbone."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from transformers import (
 
 from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.lexicon import lexicon_table
-from modeling_siamesebert.data.tokenization import character_table, pair_tokenizer
+from modeling_siamesebert.data.tokenization import SPECIAL_ROLES, BackboneTokenizer, character_table, pair_tokenizer
 from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.model.aligned_head import AlignedHead
 from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
@@ -37,25 +39,37 @@ def from_backbone(
     Example:
         >>> model, tokenizer = from_backbone("google-bert/bert-base-multilingual-cased", head="paper")
     """
+    with loading_backbone(backbone):
+        encoder = load_encoder(str(backbone), revision)
+        original = BackboneTokenizer.of(AutoTokenizer.from_pretrained(str(backbone), revision=revision))
+    # A folder's path says nothing to a reader of the card, and is the user's own business.
+    if not Path(backbone).is_dir():
+        settings.setdefault("provenance", {"backbone": str(backbone), "backbone_revision": revision})
     if settings.get("head", "aligned") != "aligned":
-        return assemble(backbone, revision, normalize, settings)
+        return assemble(encoder, original, settings, normalize)
     lexicon = lexicon_table()
     settings |= {"lexicon_slots": lexicon.slots, "oppositions": lexicon.oppositions}
-    model, tokenizer = assemble(backbone, revision, normalize, settings)
+    model, tokenizer = assemble(encoder, original, settings, normalize)
     model.get_buffer("head.lexicon.entries").copy_(lexicon.entries)
     return model, tokenizer
 
 
-def assemble(backbone: str | Path, revision: str | None, normalize: bool, settings: dict[str, Any]) -> Loaded:
+@contextmanager
+def loading_backbone(backbone: str | Path) -> Iterator[None]:
+    try:
+        with quiet():
+            yield
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"could not load the backbone {backbone}: {first_line(error)}") from error
+
+
+def assemble(
+    encoder: PreTrainedModel, original: BackboneTokenizer, settings: dict[str, Any], normalize: bool = True
+) -> Loaded:
     """Put together all that follows from the backbone, leaving the lexicon empty."""
     with quiet():
-        try:
-            encoder = _load_encoder(str(backbone), revision)
-            original = AutoTokenizer.from_pretrained(str(backbone), revision=revision)
-        except InputError:
-            raise
-        except (OSError, ValueError) as error:
-            raise InputError(f"could not load the backbone {backbone}: {first_line(error)}") from error
         tokenizer = pair_tokenizer(
             original,
             max_tokens=settings.get("max_tokens", MAX_TOKENS),
@@ -64,18 +78,10 @@ def assemble(backbone: str | Path, revision: str | None, normalize: bool, settin
         )
     # XLM-R keeps its first two positions for padding.
     positions = encoder.config.max_position_embeddings - 2 * hasattr(encoder.embeddings, "padding_idx")
-    described = {
-        "known_tokens": len(original),
-        "total_tokens": len(tokenizer),
-        **{
-            name: getattr(tokenizer, name)
-            for name in ("pad_token_id", "unk_token_id", "cls_token_id", "sep_token_id")
-        },
-    }
-    # A folder's path says nothing to a reader of the card, and is the user's own business.
-    origin = {} if Path(backbone).is_dir() else {"backbone": str(backbone), "backbone_revision": revision}
+    described = {f"{role}_id": getattr(tokenizer, f"{role}_id") for role in SPECIAL_ROLES}
+    described |= {"known_tokens": original.size, "total_tokens": max(tokenizer.vocab_size, original.size)}
     try:
-        config = SiameseBertConfig(encoder.config, **{"provenance": origin} | settings | described)
+        config = SiameseBertConfig(encoder.config, **settings | described)
     except ValueError as error:
         raise InputError(str(error)) from error
     config.window = min(config.window, positions)
@@ -85,7 +91,7 @@ def assemble(backbone: str | Path, revision: str | None, normalize: bool, settin
     return model.eval(), tokenizer
 
 
-def _load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
+def load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
     config = AutoConfig.from_pretrained(backbone, revision=revision, trust_remote_code=False)
     if "add_pooling_layer" not in inspect.signature(MODEL_MAPPING[type(config)]).parameters:
         raise InputError(f"{backbone} is a {config.model_type} model, not one of the BERT or XLM-R family")

@@ -17,7 +17,7 @@ _BLOCK_CHARACTERS = 2_000_000
 
 
 class Team:
-    """The processes that `accelerate launch` started, or this one alone. Each scores a share of each block."""
+    """The processes that `accelerate launch` started, or this one alone. They share out each block."""
 
     def __init__(self, device: str | None = None) -> None:
         self.rank, self.size, self.device = 0, 1, device

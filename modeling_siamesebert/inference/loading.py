@@ -5,12 +5,14 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import TokenizersBackend
 
 from modeling_siamesebert.data.errors import InputError, first_line
-from modeling_siamesebert.inference.assembly import Loaded, assemble
+from modeling_siamesebert.data.tokenization import SPECIAL_ROLES, BackboneTokenizer
+from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
 from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -68,8 +70,16 @@ def save_trained_part(model: SiameseBertForPairClassification, folder: Path) -> 
 
 def _load_trained_part(folder: Path) -> Loaded:
     settings = json.loads((folder / _PART_SETTINGS).read_text(encoding="utf-8"))
-    origin = settings["provenance"]
-    model, tokenizer = assemble(origin["backbone"], origin["backbone_revision"], True, settings)
+    backbone, revision = (settings["provenance"][key] for key in ("backbone", "backbone_revision"))
+    with loading_backbone(backbone):
+        encoder = load_encoder(backbone, revision)
+        # Read as plain JSON: building the backbone's own tokenizer as well would take another two seconds.
+        spec, roles = (
+            json.loads(Path(hf_hub_download(backbone, name, revision=revision)).read_bytes())
+            for name in ("tokenizer.json", "tokenizer_config.json")
+        )
+    original = BackboneTokenizer(spec, {role: roles[role] for role in SPECIAL_ROLES})
+    model, tokenizer = assemble(encoder, original, settings)
     weights = load_file(folder / _PART_WEIGHTS)
     if weights.keys() != set(filter(_is_trained, model.state_dict())):
         raise RuntimeError("The default model's weights do not fit this code; reinstall siamesebert.")

@@ -79,7 +79,7 @@ class PackedEncoder:
     @torch.no_grad()
     def __call__(self, ids: Tensor) -> Tensor:
         """Token vectors (S, L, H) for rows from `lay_out`. Rows sorted by length are quickest."""
-        windows = to_windows(ids, self._config)
+        windows = to_windows(ids, self._config).flatten(0, 1)
         mask = windows != self._config.pad_token_id
         shapes = [(len(list(run)), length) for length, run in groupby(filter(None, mask.sum(1).tolist()))]
         rows, positions = mask.nonzero().unbind(1)

@@ -12,7 +12,7 @@ from torch.nn.functional import logsigmoid, normalize, pad, softplus
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
 from .lexicon import CONFLICTS, Lexicon, conflicts
-from .spelling import SPACE, Letters, Spelling, compare_ngrams, ngram_sets, text_hashes
+from .spelling import SPACE, Spelling, compare_ngrams, ngram_sets, text_hashes
 
 # The part of the head that each distance belongs to, and its log weight before training.
 _DISTANCES = (
@@ -25,7 +25,6 @@ _DISTANCES = (
     ("characters", -4.0),  # Trigrams, stretched to tell a little overlap from none.
 )
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
-_TOKEN_TRAITS = 4
 _NEAR_ZERO = 1e-4
 _RESPELLED = 0.05
 _PROBE_GAIN = 8  # Unit vectors have small entries.
@@ -37,7 +36,6 @@ class AlignedTexts(NamedTuple):
 
     mask: Tensor  # (S, L)
     vectors: Tensor  # (S, L, H), unit length
-    weights: Tensor  # (S, L), summing to 1
     pooled: Tensor  # (S, H), unit length
     spelling: Tensor  # (S,) a hash
     ngrams: Tensor  # (S, C, 2)
@@ -52,7 +50,6 @@ class AlignedHead(nn.Module):
         self.spelling = Spelling(config)
         self.lexicon = Lexicon(config)
         self.dialect_probe = nn.Linear(config.encoder_config.hidden_size, 1)
-        self.importance = nn.Parameter(torch.empty(_TOKEN_TRAITS))
         self.sharpness = nn.Parameter(torch.empty(1))
         self.log_weights = nn.Parameter(torch.empty(_REGISTERS, len(_DISTANCES)))
         self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS))
@@ -66,7 +63,6 @@ class AlignedHead(nn.Module):
             (self.dialect_probe.bias, -0.2),
             (self.lexicon.negator_probe.weight, 0.0),
             (self.lexicon.negator_probe.bias, -0.3),
-            (self.importance, 0.0),
             (self.sharpness, 2.5),
             (self.log_weights, [weight for _, weight in _DISTANCES]),
             (self.conflict_weights, -1.0),
@@ -77,18 +73,15 @@ class AlignedHead(nn.Module):
 
     def prepare(self, ids: Tensor, states: Tensor) -> AlignedTexts:
         mask = ids != self.config.pad_token_id
-        norms = states.norm(dim=2).clamp(min=1e-6)
-        vectors = states / norms[..., None]
+        vectors = normalize(states, dim=2)
         pooled = normalize((mask[:, None].to(states.dtype) @ states)[:, 0], dim=1)
         letters = self.spelling(ids)
-        spelled = _letters_per_token(letters, norms)
-
-        arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled.sum(1).clamp(min=1)
+        spelled = ((letters.codes != 0) & (letters.codes != SPACE)).sum(1).clamp(min=1)
+        arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled
         dialect = self.dialect_probe(pooled.detach())[:, 0] * _PROBE_GAIN
         return AlignedTexts(
             mask,
             vectors,
-            self._token_weights(ids, norms, spelled).masked_fill(~mask, -torch.inf).softmax(1),
             pooled,
             text_hashes(letters.codes),
             ngram_sets(letters.codes),
@@ -103,8 +96,8 @@ class AlignedHead(nn.Module):
         energy = -(3 + self.sharpness.exp()) * (gaps + _NEAR_ZERO).log()
         a_to_b = energy.masked_fill(~b.mask[:, None, :], -torch.inf).softmax(2)
         b_to_a = energy.masked_fill(~a.mask[:, :, None], -torch.inf).softmax(1)
-        mean_a, worst_a = _uncovered((a_to_b * gaps).sum(2), a.weights)
-        mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.weights)
+        mean_a, worst_a = _uncovered((a_to_b * gaps).sum(2), a.mask)
+        mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.mask)
         unshared, total = (counts.to(gaps.dtype) for counts in compare_ngrams(a.ngrams, b.ngrams))
         bigrams, trigrams = (unshared / total.clamp(min=1)).unbind(1)
         distances = [
@@ -127,13 +120,6 @@ class AlignedHead(nn.Module):
         respelled = (a.spelling == b.spelling) & (total[:, 1] > 0) & self.config.uses("characters")
         return self._levels(torch.where(respelled, distance * _RESPELLED, distance)), a_to_b
 
-    def _token_weights(self, ids: Tensor, norms: Tensor, spelled: Tensor) -> Tensor:
-        is_word = (spelled > 0).to(norms.dtype)
-        # Vocabularies list frequent tokens first.
-        rarity = (ids + 1).to(norms.dtype).log() / 4 * is_word
-        traits = torch.stack([norms.log(), rarity, spelled.log1p(), is_word], 2)
-        return traits @ self.importance * self.config.uses("token_weights")
-
     def _distance_weights(self, a: AlignedTexts, b: AlignedTexts) -> Tensor:
         # The probe learns from dialect labels alone. Left to the scores, it learns to spot corpora.
         dialect = (a.register[:, 0] + b.register[:, 0]).sigmoid().detach() * self.config.uses("dialect_gate")
@@ -154,12 +140,7 @@ class AlignedHead(nn.Module):
         return pad(logsigmoid(above), (1, 0)) + pad(logsigmoid(-above), (0, 1)) + pad(widths, (1, 1))
 
 
-def _letters_per_token(letters: Letters, like: Tensor) -> Tensor:
-    in_word = (letters.codes != 0) & (letters.codes != SPACE)
-    return torch.zeros_like(like).scatter_add(1, letters.tokens, in_word.to(like.dtype))
-
-
-def _uncovered(gaps: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """The weighted mean of each token's gap to the other text, and the worst: (N,) twice."""
-    weighted = gaps * weights
-    return weighted.sum(1), weighted.amax(1) / weights.amax(1)
+def _uncovered(gaps: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean of each token's gap to the other text, and the worst: (N,) twice."""
+    gaps = gaps * mask
+    return gaps.sum(1) / mask.sum(1), gaps.amax(1)

@@ -10,7 +10,7 @@ LEVELS = 6
 MAX_TOKENS = 4096
 HEADS = ("aligned", "paper")
 # The parts of the aligned head that `without` can switch off.
-PARTS = ("alignment", "token_weights", "worst_token", "characters", "lexicon", "dialect_gate")
+PARTS = ("alignment", "worst_token", "characters", "lexicon", "dialect_gate")
 _MODEL = "modeling_siamesebert.SiameseBertForPairClassification"
 
 

@@ -1,6 +1,7 @@
 """From a tokenizer's encoding to the rows that the encoder reads."""
 
 import warnings
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -33,10 +34,9 @@ def lay_out(ids: Tensor, is_text: Tensor, config: SiameseBertConfig) -> Tensor:
     counts = is_text.sum(1, keepdim=True)  # (S, 1)
     lengths = counts + 2 * ((counts + span - 1) // span).clamp(min=1)
 
-    longest = counts.max().item()
-    if not torch.compiler.is_exporting() and longest > config.max_tokens:
+    if not torch.compiler.is_exporting() and (longest := int(counts.max())) > config.max_tokens:
         raise ValueError(f"A text has {longest:,} tokens; the limit is {config.max_tokens:,}.")
-    width = longest + 2 * torch.sym_max((longest + span - 1) // span, 1)
+    width = as_size(lengths.max(), 2)
 
     position = torch.arange(width, device=ids.device)
     target = torch.where(is_text, rank // span * config.window + rank % span + 1, 0)
@@ -45,6 +45,13 @@ def lay_out(ids: Tensor, is_text: Tensor, config: SiameseBertConfig) -> Tensor:
     closes = (position % config.window == config.window - 1) | (position == lengths - 1)
     rows = torch.where(closes, config.sep_token_id, rows)
     return torch.where(position < lengths, rows, config.pad_token_id)
+
+
+def as_size(value: Tensor, at_least: int) -> Any:
+    """A size that depends on the data. An exported graph has to be told how small it can be."""
+    size = value.item()
+    torch._check(size >= at_least)
+    return size
 
 
 def pack(lengths: list[int]) -> tuple[list[int], int, int]:
@@ -63,9 +70,11 @@ def pack(lengths: list[int]) -> tuple[list[int], int, int]:
 
 
 def to_windows(ids: Tensor, config: SiameseBertConfig) -> Tensor:
-    """Rows from `lay_out` as the encoder takes them: one window to a row, and only ids that it knows."""
-    window = torch.sym_min(ids.shape[1], config.window)
-    windows = pad(ids, (0, -ids.shape[1] % window), value=config.pad_token_id).reshape(-1, window)
+    """Rows from `lay_out` as the encoder takes them: (S, windows, width), with only ids that it knows."""
+    length = (ids != config.pad_token_id).sum(1).max()
+    starts = torch.arange(as_size((length - 1) // config.window + 1, 1), device=ids.device) * config.window
+    places = starts[:, None] + torch.arange(as_size(length.clamp(max=config.window), 2), device=ids.device)
+    windows = pad(ids, (0, config.window), value=config.pad_token_id)[:, places]
     return torch.where(windows < config.known_tokens, windows, config.unk_token_id)
 
 

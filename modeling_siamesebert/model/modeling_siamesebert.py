@@ -56,7 +56,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
     _supports_sdpa = True
     # Each by name: "head" alone would turn its integer tables into floats too.
     _keep_in_fp32_modules_strict = {  # noqa: RUF012
-        *("dialect_probe", "negator_probe", "importance", "sharpness", "log_weights", "conflict_weights"),
+        *("dialect_probe", "negator_probe", "sharpness", "log_weights", "conflict_weights"),
         *("conflict_reach", "cut_gaps", "steepness", "head.dense", "head.classifier"),
     }
     # Otherwise Trainer leaves the scaling for gradient accumulation to `forward`.
@@ -99,16 +99,22 @@ class SiameseBertForPairClassification(PreTrainedModel):
 
     def encode(self, ids: Tensor) -> Tensor:
         """Token vectors (S, L, H) for rows from `lay_out`, read one window at a time."""
-        texts, length = ids.shape
         windows = to_windows(ids, self.config)
-        mask = windows != self.config.pad_token_id
-        if torch.compiler.is_exporting():
-            # A graph cannot pack. An empty window attends to its first place, to stay finite.
-            mask = mask | (torch.arange(mask.shape[1]) == 0)
-            states = self.encoder(input_ids=windows, attention_mask=mask)[0]
-        else:
-            states = self._encode_packed(windows, mask)
-        return states.reshape(texts, -1, states.shape[2])[:, :length]
+        rows = windows.flatten(0, 1)
+        encode = self._encode_padded if torch.compiler.is_exporting() else self._encode_packed
+        states = encode(rows, rows != self.config.pad_token_id)
+        places = torch.arange(ids.shape[1], device=ids.device)
+        first_rows = torch.arange(ids.shape[0], device=ids.device)[:, None] * windows.shape[1]
+        return states[first_rows + places // self.config.window, places % self.config.window]
+
+    def _encode_padded(self, windows: Tensor, mask: Tensor) -> Tensor:
+        """For an exported graph, which cannot pack."""
+        return self.encoder(
+            input_ids=windows,
+            token_type_ids=torch.zeros_like(windows),
+            position_ids=torch.arange(windows.shape[1], device=windows.device)[None] + self.first_position,
+            attention_mask=torch.where(mask, 0.0, -1e9)[:, None, None, :],
+        )[0]
 
     def _encode_packed(self, windows: Tensor, mask: Tensor) -> Tensor:
         """Several windows share a row, each attending only to itself, so that no time goes on padding."""

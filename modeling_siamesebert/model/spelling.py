@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from .configuration_siamesebert import SiameseBertConfig
+from .layout import as_size
 
 TOKEN_WIDTH = 16  # Characters kept of each token.
 SPACE, COMMA, POINT, MINUS, ZERO = (ord(character) for character in " ,.-0")
@@ -38,7 +39,7 @@ class Spelling(nn.Module):
 
 
 def _read_separators(codes: Tensor) -> Tensor:
-    """Drop the comma of 1,000, keep the point of 2.5 or 2,5 and the sign of -3, and turn other stops into spaces."""
+    """Drop the comma of 1,000, keep the point of 2.5 or 2,5 and the sign of -3; other stops are spaces."""
     digit = is_digit(codes)
     ahead = pad(digit, (0, 3))
     in_number = shift(digit, 1) & ahead[:, 1:-2]
@@ -51,7 +52,7 @@ def _read_separators(codes: Tensor) -> Tensor:
 
 def _compact(letters: Letters, keep: Tensor) -> Letters:
     target = keep.long().cumsum(1) * keep  # Column 0 collects what is dropped.
-    width = target.max().item()
+    width = as_size(target.max(), 1)
     empty = target.new_zeros(target.shape[0], width + 1)
     return Letters(*(empty.scatter(1, target, values * keep)[:, 1:] for values in letters))
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modeling_siamesebert.data.catalogue import CATALOGUE, load_corpus
@@ -24,8 +25,8 @@ class RunData:
     test: list[Corpus]
 
 
-def load_run_data(settings: Settings) -> RunData:
-    """Read the recipe's data. No training pair shares a sentence with a dev pair."""
+def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunData:
+    """Read the recipe's data. No training pair shares a sentence with a dev pair, or with `later_dev`."""
     recipe = settings.recipe
 
     def read(names: list[str]) -> list[Corpus]:
@@ -46,7 +47,7 @@ def load_run_data(settings: Settings) -> RunData:
         # Not by the training seed, so that runs and stages are judged on the same pairs.
         dev = [split_corpus(corpus, recipe.dev_fraction)[1] for corpus in whole]
     dev = [corpus for corpus in dev if len(corpus) >= _FEWEST_DEV_PAIRS and len(set(corpus.scores)) > 1]
-    train = [without_overlap(corpus, dev) for corpus in whole]
+    train = [without_overlap(corpus, [*dev, *later_dev]) for corpus in whole]
 
     if not dev:
         raise InputError(

@@ -88,8 +88,10 @@ def parse_settings(arguments: Sequence[str]) -> Settings:
 
 
 def first_stage_settings(settings: Settings, output_dir: Path) -> Settings:
+    recipe = settings.recipe
     flags = {key: value for key, value in settings.flags.items() if key not in _LAST_STAGE_ONLY}
-    return _settings(flags | {"recipe": settings.recipe.first_stage, "output_dir": str(output_dir)})
+    flags |= {"backbone": recipe.backbone, "revision": recipe.revision} if recipe.backbone else {}
+    return _settings(flags | {"recipe": recipe.first_stage, "output_dir": str(output_dir)})
 
 
 def _settings(flags: dict[str, Any]) -> Settings:
@@ -97,8 +99,8 @@ def _settings(flags: dict[str, Any]) -> Settings:
     stored = _parse(_as_flags(read_recipe(name)), f"key in the recipe {name}")
     # A flag replaces the recipe's starting point or data as a whole.
     replaced = []
-    if "model" in flags or ("backbone" in flags and "first_stage" not in stored):
-        replaced += ["model", "backbone", "revision", "first_stage"]
+    if flags.keys() & {"model", "backbone"}:
+        replaced += ["model", "backbone", "revision", *["first_stage"] * ("model" in flags)]
     if "train_data" in flags:
         replaced += ["dev_data", "test_data"]
     values = {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}

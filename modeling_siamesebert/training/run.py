@@ -10,6 +10,7 @@ import numpy as np
 from transformers import TrainingArguments, set_seed
 
 from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.evaluation.metrics import best_threshold
 from modeling_siamesebert.evaluation.report import Evaluation, evaluate_model
 from modeling_siamesebert.inference.loading import save_trained_part
@@ -41,21 +42,24 @@ class Outcome:
 
 
 def train(
-    settings: Settings, write_model: WriteModel = SiameseBert.save_pretrained, *, is_first_stage: bool = False
+    settings: Settings, write_model: WriteModel = SiameseBert.save_pretrained, *, later_dev: list[Corpus] | None = None
 ) -> Outcome | None:
     """Run a recipe, resuming it if it was cut short. Ranks other than the first return `None`.
+
+    A first stage gets `later_dev`, the dev pairs of the stage after it, and does not train on them.
 
     Example:
         >>> train(parse_settings(["--train_file", "mine.xlsx"])).model.predict(pairs)
     """
     recipe = settings.recipe
-    data = load_run_data(settings)
+    is_first_stage = later_dev is not None
+    data = load_run_data(settings, later_dev or [])
     arguments = training_arguments(settings)
     folder = _open_folder(settings, data, arguments, is_first_stage)
     if folder.is_finished:
         return None
     if recipe.first_stage:
-        train(first_stage_settings(settings, folder.first_stage), is_first_stage=True)
+        train(first_stage_settings(settings, folder.first_stage), later_dev=data.dev)
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
 
     use_cpu_threads(recipe, arguments)

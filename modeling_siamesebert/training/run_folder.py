@@ -102,6 +102,8 @@ class RunFolder:
         write_model(staging)
         # Without config.json the folder does not load, so a half-moved model cannot pass for a whole one.
         (self.path / "config.json").unlink(missing_ok=True)
+        for graph in ("model.onnx", "model_int8.onnx"):
+            (self.path / graph).unlink(missing_ok=True)  # Exported from the model that is being replaced.
         for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(self.path / file.name)
         staging.rmdir()

@@ -1,0 +1,18 @@
+# The default head on a frozen Arabic embedding model. Not measured.
+format_version: 1
+backbone: Omartificial-Intelligence-Space/Arabic-Triplet-Matryoshka-V2
+encoder: frozen
+cpu_bf16: true
+train_data:
+  - semeval2017-msrvid*6
+  - semeval2017-msrpar*3
+  - semrel-arq-train*1.5
+  - semrel-ary-train*1.5
+  - written-everyday*0.3
+  - written-near-copies
+dev_fraction: 0.1
+test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
+num_train_epochs: 4
+per_device_train_batch_size: 128
+learning_rate: 0.12
+warmup_steps: 0.03
