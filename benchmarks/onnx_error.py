@@ -37,7 +37,15 @@ def main() -> None:
         scores = np.concatenate([session.run(["scores"], batch)[0] for batch in batches])
         times.append(time.perf_counter() - start)
         errors, change = np.abs(scores - exact), spearman(scores, gold) - spearman(exact, gold)
-        rows.append([name, f"{errors.max():.5f}", f"{errors.mean():.5f}", f"{change:+.4f}", f"{times[0] / times[-1]:.1f}"])
+        rows.append(
+            [
+                name,
+                f"{errors.max():.5f}",
+                f"{errors.mean():.5f}",
+                f"{change:+.4f}",
+                f"{times[0] / times[-1]:.1f}",
+            ]
+        )
     print_table([corpus.name, "largest error", "mean error", "change in Spearman", "relative speed"], rows)
 
 

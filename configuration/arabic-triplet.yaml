@@ -6,13 +6,14 @@ cpu_bf16: true
 train_data:
   - semeval2017-msrvid*6
   - semeval2017-msrpar*3
-  - semrel-arq-train*1.5
+  - semrel-arq-train
   - semrel-ary-train*1.5
-  - written-everyday*0.3
-  - written-near-copies
+  - written-everyday*0.07
+  - written-near-copies*1.2
 dev_fraction: 0.1
-test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
-num_train_epochs: 4
+test_data: [sts17-ar-ar, semrel-arq-test, semrel-ary-test]
+num_train_epochs: 3
 per_device_train_batch_size: 128
 learning_rate: 0.12
-warmup_steps: 0.03
+warmup_steps: 0.05
+metric_for_best_model: mse

@@ -151,4 +151,6 @@ def test_the_default_model_has_the_tokenizer_that_it_was_trained_with(real):
     for current in (tokenizer, real.tokenizer):
         current("نص")  # Each call resets the padding and truncation that the last one left.
     assert tokenizer.backend_tokenizer.to_str() == real.tokenizer.backend_tokenizer.to_str()
-    assert torch.equal(model.head.lexicon.entries, real.model.head.lexicon.entries), "rebuild the default model"
+    assert torch.equal(model.head.lexicon.entries, real.model.head.lexicon.entries), (
+        "rebuild the default model"
+    )

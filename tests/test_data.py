@@ -46,10 +46,7 @@ def mirror(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("SIAMESEBERT_DATA_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.delenv("SIAMESEBERT_DATA", raising=False)
-        monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(
-            "huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / "cache"), False
-        )
+        monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / "cache"))
         yield served, server
         server.shutdown()
 

@@ -23,6 +23,10 @@ def fit_levels(scores: Sequence[float]) -> Levels:
         Levels(edges=[2.5], values=[0.0, 5.0, 5.0, 5.0, 5.0, 5.0])
     """
     gold = pd.Series(scores, dtype=float)
+    if gold.nunique() <= 2:
+        # feature-engine refuses to regress on two values.
+        values = sorted(set(gold))
+        return _padded([sum(values) / 2] * (len(values) - 1), values)
     everything = np.arange(len(gold))
     discretiser = DecisionTreeDiscretiser(
         bin_output="bin_number",
@@ -33,5 +37,8 @@ def fit_levels(scores: Sequence[float]) -> Levels:
         random_state=0,
     ).fit(gold.to_frame("score"), gold)
     edges = [float(edge) for edge in discretiser.binner_dict_["score"][1:-1]]
-    means = gold.groupby(np.searchsorted(edges, gold)).mean().tolist()
-    return Levels(edges, means + means[-1:] * (LEVELS - len(means)))
+    return _padded(edges, gold.groupby(np.searchsorted(edges, gold)).mean().tolist())
+
+
+def _padded(edges: list[float], values: list[float]) -> Levels:
+    return Levels(edges, values + values[-1:] * (LEVELS - len(values)))

@@ -9,6 +9,7 @@ import torch
 from modeling_siamesebert.data.bundle import bundled_rows
 from modeling_siamesebert.data.tokenization import spell
 from modeling_siamesebert.model.lexicon import (
+    CANCELS_NEGATOR,
     CONCEPT_LIMIT,
     DIGITS,
     DOUBTFUL_NEGATOR,
@@ -19,6 +20,7 @@ from modeling_siamesebert.model.lexicon import (
 )
 from modeling_siamesebert.model.spelling import word_hashes
 
+_NEGATOR_KINDS = {"sure": NEGATOR, "doubtful": DOUBTFUL_NEGATOR, "cancelling": CANCELS_NEGATOR}
 _CONJUNCTIONS = ("", "و")
 _PROCLITICS = ("", "ال", "ب", "بال", "ل", "لل")
 
@@ -71,7 +73,7 @@ def _negators_and_numbers() -> Iterator[tuple[str, int]]:
     for kind, words in bundled_rows("negators.tsv"):
         for word in words.split():
             for start in _CONJUNCTIONS:
-                yield start + word, NEGATOR if kind == "sure" else DOUBTFUL_NEGATOR
+                yield start + word, _NEGATOR_KINDS[kind]
     for value, words in bundled_rows("numbers.tsv"):
         for word in words.split():
             for conjunction in _CONJUNCTIONS:

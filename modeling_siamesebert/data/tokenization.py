@@ -38,7 +38,9 @@ class BackboneTokenizer(NamedTuple):
 
     @property
     def size(self) -> int:
-        return max(len(self.spec["model"]["vocab"]), *(token["id"] + 1 for token in self.spec["added_tokens"]))
+        return max(
+            len(self.spec["model"]["vocab"]), *(token["id"] + 1 for token in self.spec["added_tokens"])
+        )
 
 
 def pair_tokenizer(

@@ -18,7 +18,12 @@ from transformers import (
 
 from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.lexicon import lexicon_table
-from modeling_siamesebert.data.tokenization import SPECIAL_ROLES, BackboneTokenizer, character_table, pair_tokenizer
+from modeling_siamesebert.data.tokenization import (
+    SPECIAL_ROLES,
+    BackboneTokenizer,
+    character_table,
+    pair_tokenizer,
+)
 from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.model.aligned_head import AlignedHead
 from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 
+from modeling_siamesebert.model.adapters import AdaptedLinear
 from modeling_siamesebert.model.layout import to_windows
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
@@ -16,6 +17,7 @@ _ROW_STEP = 32
 
 class _Linear:
     def __init__(self, layers: list[nn.Linear], dtype: torch.dtype, activation: str = "none") -> None:
+        layers = [layer.merged() if isinstance(layer, AdaptedLinear) else layer for layer in layers]
         weight = torch.cat([layer.weight.to(dtype) for layer in layers])
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
         self._bias = torch.cat([layer.bias.to(dtype) for layer in layers])
@@ -49,7 +51,6 @@ def can_pack(model: SiameseBertForPairClassification, dtype: torch.dtype) -> boo
         and config.model_type in ("bert", "roberta", "xlm-roberta")
         and config.hidden_act == "gelu"
         and not config.is_decoder
-        and not model.config.adapter_rank
     )
 
 

@@ -36,6 +36,12 @@ def attach_adapters(encoder: nn.Module, rank: int) -> None:
             encoder.set_submodule(name, AdaptedLinear(module, rank))
 
 
+def scale_adapters(encoder: nn.Module, scale: float) -> None:
+    for module in encoder.modules():
+        if isinstance(module, AdaptedLinear):
+            module.adapter_up.data *= scale
+
+
 def merge_adapters(encoder: nn.Module) -> None:
     for name, module in list(encoder.named_modules()):
         if isinstance(module, AdaptedLinear):

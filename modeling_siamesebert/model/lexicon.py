@@ -10,7 +10,8 @@ from .spelling import POINT, SPACE, ZERO, Letters, is_digit, offsets, shift, wor
 # A word stands for one or more concepts, numbered as follows. Concept 0 is "none".
 NEGATOR = 1
 DOUBTFUL_NEGATOR = 2  # Negates in some contexts only, like ما.
-DIGITS = 3  # Ten for each of units, tens and hundreds, so that 25 and خمسة وعشرون agree.
+CANCELS_NEGATOR = 3  # لا يزال and لا بد deny nothing.
+DIGITS = 4  # Ten for each of units, tens and hundreds, so that 25 and خمسة وعشرون agree.
 SCALES = DIGITS + 30  # Thousand, million, billion.
 DECIMALS = SCALES + 3  # Ten for each of three places.
 POLES = DECIMALS + 30  # Two for each opposition.
@@ -19,6 +20,9 @@ CONCEPT_LIMIT = 2**16  # An entry is `hash * CONCEPT_LIMIT + concept`.
 PROBES = 16  # An entry lies this close to the slot `hash % slots`.
 CONFLICTS = 5
 _ENDINGS = ("ه", "ت", "ا", "ي", "ك", "ات", "ان", "ين", "ون", "وا", "نا", "ها", "هم", "تم", "ته", "يه", "يا")
+_DOUBTFUL_PRIOR = (
+    2  # Log-odds: a doubtful negator negates more often than the words that the probe learns from.
+)
 _PROBE_GAIN = 8  # Unit vectors have small entries.
 
 
@@ -40,8 +44,8 @@ class Lexicon(nn.Module):
         mentioned = torch.cat([concepts.flatten(1), *_digit_concepts(letters.codes)], 1)
         counts = vectors.new_zeros(vectors.shape[0], self.concepts)
         counts = counts.scatter_add(1, mentioned, torch.ones_like(mentioned, dtype=counts.dtype))
-        negates = self._negator_odds(letters, vectors).sigmoid().detach()
-        negation = counts[:, NEGATOR] + (negates * doubtful).sum(1)
+        negates = (self._negator_odds(letters, vectors) + _DOUBTFUL_PRIOR).sigmoid().detach()
+        negation = (counts[:, NEGATOR] + (negates * doubtful).sum(1) - counts[:, CANCELS_NEGATOR]).relu()
         poles = counts[:, POLES:].clamp(max=1)
         return torch.cat([negation[:, None], counts[:, DIGITS:POLES], poles[:, 0::2] - poles[:, 1::2]], 1)
 
@@ -72,9 +76,10 @@ class Lexicon(nn.Module):
         # An opposite may carry an ending, unless the whole word is listed as something else.
         is_stem = _precedes_ending(codes, before, after) & ~listed.gather(1, position + after)
         concepts = concepts * (found & ((after == 0)[..., None] | (is_stem[..., None] & (concepts >= POLES))))
-        # Egyptian and Maghrebi negation wraps the verb: معرفتش.
-        wraps = (codes.gather(1, position - before) == ord("م")) & (codes == ord("ش")) & (before >= 4)
-        return concepts, (concepts == DOUBTFUL_NEGATOR).any(2) | (wraps & (after == 0) & ~listed)
+        # Dialects join the negator to the verb, or wrap the verb in it: مابعرف, معرفتش.
+        first, second = (pad(codes, (0, 1)).gather(1, position - before + step) for step in (0, 1))
+        joined = (first == ord("م")) & ((second == ord("ا")) | (codes == ord("ش"))) & (before >= 4)
+        return concepts, (concepts == DOUBTFUL_NEGATOR).any(2) | (joined & (after == 0) & ~listed)
 
 
 def conflicts(a: Tensor, b: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """From corpora to the Trainer's datasets and batches."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -53,7 +54,7 @@ class Examples:
                     row |= {"is_dialect": is_dialect} if all(named) and not all(dialects) else {}
                     if is_dialect:
                         row["labels"] = MAX_SCORE * (row["labels"] / MAX_SCORE) ** _RELATEDNESS_POWER
-            rows += [own[i] for i in np.resize(random.permutation(len(own)), round(len(own) * weight))]
+            rows += [own[i] for i in np.resize(random.permutation(len(own)), math.ceil(len(own) * weight))]
         # Whole batches only: several ranks would fill up a short one, and so differ from one process.
         order = np.resize(random.permutation(len(rows)), len(rows) + -len(rows) % batch)
         return Dataset.from_list([rows[index] for index in order])

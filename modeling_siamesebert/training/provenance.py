@@ -21,6 +21,7 @@ def record_training(
     hyperparameters = {
         "encoder": recipe.encoder,
         "adapter_rank": recipe.adapter_rank if recipe.encoder == "adapters" else None,
+        "adapter_scale": recipe.adapter_scale if recipe.adapter_scale != 1 else None,
         "anchor": recipe.anchor or None,
         **length,
         "batch_size": arguments.train_batch_size

@@ -42,6 +42,8 @@ class Recipe:
     without: list[str] | None = _setting(None, "aligned head: parts to leave out")
     encoder: Literal["frozen", "adapters", "tuned"] = _setting("frozen", "how the encoder learns")
     adapter_rank: int = _setting(16, "the rank of the adapters")
+    adapter_scale: float = _setting(1.0, "the share of the starting model's unmerged adapters to keep")
+    reset_head: bool = _setting(False, "train the starting model's aligned head from the beginning")
     anchor: bool = _setting(False, "hold the encoder's pooled vectors close to where they started")
     cpu_bf16: bool = _setting(False, "use mixed precision on a CPU too, if it has bfloat16 natively")
     cpu_threads: int | None = _setting(None, "threads for training on a CPU (default: one for each core)")

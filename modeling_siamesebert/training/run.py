@@ -42,7 +42,10 @@ class Outcome:
 
 
 def train(
-    settings: Settings, write_model: WriteModel = SiameseBert.save_pretrained, *, later_dev: list[Corpus] | None = None
+    settings: Settings,
+    write_model: WriteModel = SiameseBert.save_pretrained,
+    *,
+    later_dev: list[Corpus] | None = None,
 ) -> Outcome | None:
     """Run a recipe, resuming it if it was cut short. Ranks other than the first return `None`.
 
@@ -76,7 +79,7 @@ def train(
 
     outcome = None
     if arguments.should_save:
-        kept_start = bool(recipe.model) and not recipe.first_stage and after < before
+        kept_start = bool(recipe.model) and not recipe.reset_head and after < before
         if kept_start:
             model = SiameseBert(
                 recipe.model, device=arguments.device, dtype="float32", revision=recipe.revision

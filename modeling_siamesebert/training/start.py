@@ -1,10 +1,13 @@
 """The model that a run starts from, with the parts that learn switched on."""
 
+import torch
 from torch import nn
 
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.inference.assembly import Loaded, from_backbone
 from modeling_siamesebert.inference.loading import load
+from modeling_siamesebert.model.adapters import scale_adapters
+from modeling_siamesebert.model.aligned_head import AlignedHead
 from modeling_siamesebert.model.configuration_siamesebert import PARTS
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Recipe
@@ -25,6 +28,10 @@ def starting_model(recipe: Recipe, data: RunData) -> Loaded:
             if isinstance(module, nn.Dropout):
                 module.p = recipe.dropout
 
+    if recipe.reset_head and isinstance(model.head, AlignedHead):
+        for parameter, value in model.head.initial_values():
+            parameter.data[:] = torch.as_tensor(value)
+    scale_adapters(model.encoder, recipe.adapter_scale)
     if recipe.encoder == "adapters":
         model.add_adapters(recipe.adapter_rank)
     for name, parameter in model.encoder.named_parameters():
