@@ -11,6 +11,7 @@ import sys
 import tempfile
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import hardware, load_peer, measure, print_table, read_triples
@@ -66,9 +67,10 @@ def retrieval() -> None:
     asked = {chance.choice(group): group for group in chance.sample(groups, 1000)}
     texts, queries = [text for text in all_questions() if text not in asked], list(asked)
     peer = load_peer()
-    results = {
+    asking, corpus = (peer.encode(each, convert_to_tensor=True) for each in (queries, texts))
+    results: dict[str, Any] = {
         "SiameseBERT": SearchIndex(SiameseBert(), texts).search_many(queries, DEPTH),
-        "semantic_search": semantic_search(peer.encode(queries), peer.encode(texts), top_k=DEPTH),
+        "semantic_search": semantic_search(asking, corpus, top_k=DEPTH),
     }
     reciprocals = [
         np.array(
@@ -87,7 +89,10 @@ def retrieval() -> None:
         [name, *(f(values, None) for f in statistics)]
         for name, values in zip(results, reciprocals, strict=True)
     ]
-    gaps = [difference(statistic, *reciprocals, np.zeros(len(queries))) for statistic in statistics]
+    gaps = [
+        difference(statistic, reciprocals[0], reciprocals[1], np.zeros(len(queries)))
+        for statistic in statistics
+    ]
     header = [f"1,000 queries, {len(texts):,} texts", "recall@1", f"MRR@{DEPTH}"]
     print_table(header, [*rows, ["difference", *gaps]])
 
@@ -102,7 +107,7 @@ def mining() -> None:
         return {(i, m["corpus_id"]): m["score"] for i, matches in results for m in matches}
 
     def theirs(texts: list[str]) -> Found:
-        return {(i, j): score for score, i, j in paraphrase_mining(peer, texts, top_k=DEPTH)}
+        return {(int(i), int(j)): score for score, i, j in paraphrase_mining(peer, texts, top_k=DEPTH)}
 
     rows = []
     for name, mine in (("SiameseBERT", ours), ("paraphrase_mining", theirs)):

@@ -137,8 +137,10 @@ def scaling() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "pairs.csv")
-        ours = [*COMMAND, "score", "--input", source, "--output", Path(folder, "scored.csv")]
-        peers = [[sys.executable, "-c", PEER_SCRIPT, dtype, source] for dtype in ("float32", "bfloat16")]
+        ours: list[object] = [*COMMAND, "score", "--input", source, "--output", Path(folder, "scored.csv")]
+        peers: list[list[object]] = [
+            [sys.executable, "-c", PEER_SCRIPT, dtype, source] for dtype in ("float32", "bfloat16")
+        ]
         for count in (1000, 10_000):
             write_rows(source, ["sentence1", "sentence2"], pairs[:count])
             rows.append(

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-
 from conftest import ROOT
 
 RUN_DOCUMENTED_SNIPPET = """

@@ -162,3 +162,16 @@ def test_dedup_command(cli, tiny_folder, tmp_path):
     assert [row[0] for row in kept[1:]] == ["1", "3", "4", "5"]
     assert table(report.read_text("utf-8"))[1][:5] == [*rows[1], "3", "3", TEXTS[1]]
     assert "is the input" in cli("dedup", source, "--reference", reference, "--output", reference).err
+
+
+@pytest.mark.parametrize("block", [4, 512])
+def test_a_respelling_is_found_even_when_other_texts_lie_nearer(tiny, monkeypatch, block):
+    monkeypatch.setattr(deduplication, "_BLOCK", block)
+    monkeypatch.setattr(deduplication, "_CANDIDATES", 1)
+    texts = [
+        "أكلة إلى مدرسة",
+        *(f"اكله الي مدرسه {word}" for word in ("لا", "رجل يقرأ", "ولد 5", "في بيت")),
+        "اكله الي مدرسه",
+    ]
+    threshold = tiny.predict([(texts[0], texts[-1])])[0] - 0.01
+    assert (5, 0) in [duplicate[:2] for duplicate in deduplicate(tiny, texts, threshold).dropped]

@@ -47,21 +47,13 @@ def run(arguments: argparse.Namespace) -> None:
     result = deduplicate(model, listed.texts(model), threshold, reference=reference)
 
     if arguments.report:
+        pairs = ((listed.rows[own], matched.rows[other], score) for own, other, score in result.dropped)
         evidence = (
-            [
-                *listed.rows[own].cells,
-                listed.rows[own].number,
-                (row := matched.rows[other]).number,
-                *row.texts,
-                round(score, 3),
-            ]
-            for own, other, score in result.dropped
+            [*row.cells, row.number, match.number, *match.texts, round(score, 3)]
+            for row, match, score in pairs
         )
-        write_rows(
-            arguments.report,
-            joined_header(listed.header, ["row", "match_row", "match", "similarity"]),
-            evidence,
-        )
+        header = joined_header(listed.header, ["row", "match_row", "match", "similarity"])
+        write_rows(arguments.report, header, evidence)
     write_rows(arguments.output, listed.header, (listed.rows[place].cells for place in result.kept))
     hint = "; --report FILE lists them" if result.dropped and not arguments.report else ""
     logger.info(

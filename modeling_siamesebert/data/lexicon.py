@@ -94,7 +94,8 @@ def _inflections(word: str) -> Iterator[str]:
     """A word behind each prefix. The head takes endings off by itself."""
     if word.isascii():
         return
-    stems, proclitics = [word], _PROCLITICS if len(word) > 2 else ("",)
+    stems = [word]
+    proclitics: tuple[str, ...] = _PROCLITICS if len(word) > 2 else ("",)
     if word[-1] in "ةى" and len(word) > 3:
         stems += [word[:-1] + "ت", word[:-1] + "ات"]
     elif word[0] in "يت" and len(word) > 3:

@@ -49,7 +49,7 @@ def split_corpus(corpus: Corpus, fraction: float, seed: int = 0) -> tuple[Corpus
         # One large group may overshoot, but never by much.
         if held < wanted and held + sizes[group] <= 1.5 * wanted:
             chosen.append(group)
-            held += sizes[group]
+            held += int(sizes[group])
     is_held = np.isin(groups, chosen)
     if held < wanted / 2:
         sentence_held = random.random(count) < np.sqrt(fraction)

@@ -50,7 +50,9 @@ def pair_tokenizer(
 
     With `spell_unknown`, characters that the backbone lacks get ids of their own past its vocabulary.
     """
-    spec = backbone.spec | {"padding": None, "truncation": None, "post_processor": _pair_template(backbone)}
+    spec: dict[str, Any] = dict(
+        backbone.spec, padding=None, truncation=None, post_processor=_pair_template(backbone)
+    )
     steps = [json.loads(arabic_normalizer().__getstate__())] if normalize else []
     steps += [spec["normalizer"]] if spec["normalizer"] else []
     if spec["model"]["type"] == "Unigram":

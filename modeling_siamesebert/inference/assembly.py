@@ -98,7 +98,8 @@ def assemble(
 
 def load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
     config = AutoConfig.from_pretrained(backbone, revision=revision, trust_remote_code=False)
-    if "add_pooling_layer" not in inspect.signature(MODEL_MAPPING[type(config)]).parameters:
+    architecture: Any = MODEL_MAPPING[type(config)]
+    if "add_pooling_layer" not in inspect.signature(architecture).parameters:
         raise InputError(f"{backbone} is a {config.model_type} model, not one of the BERT or XLM-R family")
     encoder, report = AutoModel.from_pretrained(
         backbone,

@@ -1,12 +1,13 @@
 """Removes texts that say what an earlier one says."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 
 from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.splitting import sentence_key
 from modeling_siamesebert.inference.index import group_copies
 from modeling_siamesebert.inference.neighbours import Neighbours
 from modeling_siamesebert.inference.scorer import Scorer
@@ -54,54 +55,70 @@ def deduplicate(
     """
     if not 0 < threshold <= 5:
         raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold}")
-    tokens = model.reader.read(as_list(texts, "texts", "a list of texts"), "texts[{}]".format, True)
-    copies = others = group_copies(tokens)
-    if reference is not None:
-        listed = as_list(reference, "reference", "a list of texts")
-        others = group_copies(model.reader.read(listed, "reference[{}]".format, True))
-    store = TextStore.encode(model.scorer, list(copies))
-    if reference is None:
-        matches = _Matcher(model.scorer, store, store, threshold).match_earlier()
-    else:
-        matches = _Matcher(
-            model.scorer, store, TextStore.encode(model.scorer, list(others)), threshold
-        ).match_all()
+    own = _Distinct.of(model, texts, "texts")
+    targets = own if reference is None else _Distinct.of(model, reference, "reference")
+    matcher = _Matcher(model.scorer, own, targets, threshold)
+    matches = matcher.match_earlier() if reference is None else matcher.match_all()
 
-    firsts = [places[0] for places in others.values()]
     dropped = []
-    for number, places in enumerate(copies.values()):
+    for number, places in enumerate(own.places):
         if number in matches:
             score, match = matches[number]
-            dropped += [Duplicate(place, firsts[match], score) for place in places]
+            dropped += [Duplicate(place, targets.places[match][0], score) for place in places]
         elif reference is None:
             dropped += [Duplicate(place, places[0], 5.0) for place in places[1:]]
     gone = {duplicate.corpus_id for duplicate in dropped}
     return Deduplication(
-        tuple(place for place in range(len(tokens)) if place not in gone), tuple(sorted(dropped))
+        tuple(place for place in range(own.rows) if place not in gone), tuple(sorted(dropped))
     )
+
+
+class _Distinct(NamedTuple):
+    """A list's distinct texts: where each occurs, its vectors, and a key that its respellings share."""
+
+    rows: int
+    places: list[list[int]]
+    store: TextStore
+    spellings: list[str]
+
+    @classmethod
+    def of(cls, model: SiameseBert, texts: Iterable[str], name: str) -> Self:
+        listed = as_list(texts, name, "a list of texts")
+        copies = group_copies(model.reader.read(listed, lambda index: f"{name}[{index}]", allow_empty=True))
+        spellings = [sentence_key(listed[places[0]]) for places in copies.values()]
+        return cls(
+            len(listed), list(copies.values()), TextStore.encode(model.scorer, list(copies)), spellings
+        )
 
 
 class _Matcher:
     """Finds, for each distinct text, its best match at or above the threshold among the targets."""
 
-    def __init__(self, scorer: Scorer, texts: TextStore, targets: TextStore, threshold: float) -> None:
-        self._scorer, self._texts, self._targets, self._threshold = scorer, texts, targets, threshold
-        self._neighbours = Neighbours(texts.pooled.shape[1])
+    def __init__(self, scorer: Scorer, texts: _Distinct, targets: _Distinct, threshold: float) -> None:
+        self._scorer, self._threshold = scorer, threshold
+        self._texts, self._targets = texts.store, targets.store
+        self._neighbours = Neighbours(texts.store.pooled.shape[1])
+        # The encoder may put a respelling far from its original, so that one is always a candidate.
+        firsts = {spelling: number for number, spelling in reversed(list(enumerate(targets.spellings)))}
+        self._originals = [firsts.get(spelling) for spelling in texts.spellings]
 
     def match_all(self) -> dict[int, Best]:
         self._neighbours.add(range(len(self._targets)), self._targets.pooled)
-        return {
-            number: best for block in self._blocks() for number, best in self._match_indexed(block).items()
-        }
+        matches: dict[int, Best] = {}
+        for block in self._blocks():
+            matches |= self._match_indexed(block, lambda _: True)
+        return matches
 
     def match_earlier(self) -> dict[int, Best]:
         """Only kept texts enter the index, so copies can neither crowd it nor form a chain."""
         matches: dict[int, Best] = {}
+        indexed: set[int] = set()
         for block in self._blocks():
-            matches |= self._match_indexed(block)
+            matches |= self._match_indexed(block, indexed.__contains__)
             matches |= self._match_within([number for number in block if number not in matches])
             kept = [number for number in block if number not in matches]
             self._neighbours.add(kept, self._texts.pooled[kept])
+            indexed.update(kept)
         return matches
 
     def _blocks(self) -> Iterable[range]:
@@ -111,15 +128,16 @@ class _Matcher:
                 yield block
                 bar.update(len(block))
 
-    def _match_indexed(self, block: range) -> dict[int, Best]:
-        nearest = self._neighbours.nearest(self._texts.pooled[block.start : block.stop], _CANDIDATES)
-        scores = self._score(
-            [(number, key) for number, keys in zip(block, nearest, strict=True) for key in keys]
-        )
-        found = {
-            number: self._best(number, keys, scores) for number, keys in zip(block, nearest, strict=True)
+    def _match_indexed(self, block: range, is_indexed: Callable[[int], bool]) -> dict[int, Best]:
+        found = self._neighbours.nearest(self._texts.pooled[block.start : block.stop], _CANDIDATES)
+        nearest = dict(zip(block, found, strict=True))
+        for number, keys in nearest.items():
+            if (original := self._originals[number]) is not None and is_indexed(original):
+                keys.append(original)
+        scores = self._score([(number, key) for number, keys in nearest.items() for key in keys])
+        return {
+            number: best for number, keys in nearest.items() if (best := self._best(number, keys, scores))
         }
-        return {number: best for number, best in found.items() if best}
 
     def _match_within(self, numbers: list[int]) -> dict[int, Best]:
         pooled = self._texts.pooled[numbers].float()
@@ -127,6 +145,9 @@ class _Matcher:
         earlier = {
             number: order[order < number].tolist() for number, order in zip(numbers, orders, strict=True)
         }
+        for number, keys in earlier.items():
+            if (original := self._originals[number]) in keys:
+                keys.insert(0, keys.pop(keys.index(original)))
         # Scored together in advance; only a text whose nearest were dropped needs more.
         scores = self._score([(number, key) for number in numbers for key in earlier[number][:_CANDIDATES]])
         matches: dict[int, Best] = {}

@@ -24,6 +24,10 @@ def has_native_bfloat16(device: torch.device) -> bool:
 
 
 def choose_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torch.dtype:
+    """By default, half precision only where the hardware has it natively."""
+    if dtype is None and device.type == "cuda":
+        # Finer than bfloat16, and as quick on any GPU with tensor cores.
+        return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
     if dtype is None:
         return torch.bfloat16 if has_native_bfloat16(device) else torch.float32
     name = str(dtype).removeprefix("torch.")

@@ -3,6 +3,7 @@
 import json
 from importlib.resources import as_file, files
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -40,20 +41,21 @@ def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
         raise InputError(f"no such model folder: {name}")
     try:
         with quiet():
-            return _load_saved(str(path) if path.is_dir() else str(name), revision)
+            return _load_saved(str(path) if path.is_dir() else str(name), revision or "main")
     except InputError:
         raise
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise InputError(f"could not load the model {name}: {first_line(error)}") from error
 
 
-def _load_saved(name: str, revision: str | None) -> Loaded:
+def _load_saved(name: str, revision: str) -> Loaded:
     stored, _ = SiameseBertConfig.get_config_dict(name, revision=revision)
     if stored.get("model_type") != SiameseBertConfig.model_type:
         raise InputError(f"{name} is not a SiameseBERT model; to train one on it, pass it as --backbone")
-    model, report = SiameseBertForPairClassification.from_pretrained(
+    loaded: Any = SiameseBertForPairClassification.from_pretrained(
         name, revision=revision, dtype=torch.float32, use_safetensors=True, output_loading_info=True
     )
+    model, report = loaded
     if wrong := [*report["missing_keys"], *report["unexpected_keys"]]:
         raise InputError(f"the weights in {name} do not match its config.json, at {min(wrong)}")
     return model, TokenizersBackend.from_pretrained(name, revision=revision)

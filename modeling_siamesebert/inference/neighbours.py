@@ -1,6 +1,7 @@
 """Approximate nearest neighbours among pooled vectors, through usearch."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -14,7 +15,6 @@ class Neighbours:
         self._graph = Index(ndim=dimensions, metric="cos", dtype="bf16", expansion_search=_SEARCH_BREADTH)
         if saved is not None:
             self._graph.load(memoryview(saved.data))
-            self._graph.expansion_search = _SEARCH_BREADTH
 
     def add(self, keys: Sequence[int], vectors: Tensor) -> None:
         if len(keys):
@@ -26,7 +26,7 @@ class Neighbours:
         if not len(self._graph) or not len(vectors):
             return [[] for _ in vectors]
         found = self._graph.search(vectors.float().numpy(), min(count, len(self._graph)))
-        each = [found] if len(vectors) == 1 else [found[index] for index in range(len(vectors))]
+        each: list[Any] = [found] if len(vectors) == 1 else [found[index] for index in range(len(vectors))]
         return [matches.keys.tolist() for matches in each]
 
     def to_array(self) -> np.ndarray:

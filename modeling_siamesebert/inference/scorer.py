@@ -110,7 +110,7 @@ def unstack(batch: Prepared) -> list[Prepared]:
 
 
 def stack(texts: Sequence[Prepared]) -> Prepared:
-    fields = zip(*texts, strict=True)
+    fields = map(list, zip(*texts, strict=True))
     return type(texts[0])(
         *(pad_sequence(field, batch_first=True) if field[0].ndim else torch.stack(field) for field in fields)
     )

@@ -65,7 +65,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
     def __init__(self, config: SiameseBertConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         # The pooler would get no gradient, which breaks distributed training.
-        self.encoder = encoder or AutoModel.from_config(config.encoder_config, add_pooling_layer=False)
+        self.encoder: Any = encoder or AutoModel.from_config(config.encoder_config, add_pooling_layer=False)
         self.head = PaperHead(config) if config.head == "paper" else AlignedHead(config)
         self.post_init()
         if config.adapter_rank:
@@ -178,14 +178,14 @@ class SiameseBertForPairClassification(PreTrainedModel):
 
         # Half precision is too coarse for the small gaps between near copies.
         with torch.autocast(ids.device.type, enabled=False):
-            texts = head.prepare(ids, states.to(next(head.parameters()).dtype))
+            texts: Any = head.prepare(ids, states.to(next(head.parameters()).dtype))
             first = type(texts)(*(field[:pairs] for field in texts))
             second = type(texts)(*(field[pairs:] for field in texts))
             logits, alignment = head(first, second)
             scores = self.expected_scores(logits)
             if labels is not None and isinstance(head, PaperHead):
                 loss = level_loss(logits, labels.to(scores.dtype), self.config.level_edges)
-            elif labels is not None:
+            elif labels is not None and isinstance(head, AlignedHead):
                 loss = score_loss(logits, scores, labels.to(scores.dtype), scale_ids)
                 loss = loss + dialect_loss(texts.register[:, 0], is_dialect)
                 loss = loss + head.lexicon.probe_loss(head.spelling(ids), texts.vectors)

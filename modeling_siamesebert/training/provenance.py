@@ -1,6 +1,6 @@
 """Notes in a model's config how it was trained. The config is published, so no path or text goes in."""
 
-from transformers import TrainingArguments
+from transformers import SchedulerType, TrainingArguments
 
 from modeling_siamesebert.data.catalogue import public_name
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
@@ -29,7 +29,7 @@ def record_training(
         * arguments.gradient_accumulation_steps,
         "learning_rate": arguments.learning_rate,
         "head_learning_rate": recipe.head_learning_rate,
-        "schedule": arguments.lr_scheduler_type.value,
+        "schedule": SchedulerType(arguments.lr_scheduler_type).value,
         "weight_decay": arguments.weight_decay,
         "dropout": recipe.dropout,
         "precision": "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32",

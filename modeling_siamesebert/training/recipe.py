@@ -105,7 +105,9 @@ def _settings(flags: dict[str, Any]) -> Settings:
         replaced += ["model", "backbone", "revision", *["first_stage"] * ("model" in flags)]
     if "train_data" in flags:
         replaced += ["dev_data", "test_data"]
-    values = {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
+    values: dict[str, Any] = (
+        {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
+    )
 
     recipe = Recipe(**{item.name: values[item.name] for item in fields(Recipe) if item.name in values})
     _check(recipe)
@@ -130,7 +132,8 @@ def _check(recipe: Recipe) -> None:
 
 def _parse(arguments: Sequence[str], kind: str) -> dict[str, Any]:
     """Only the settings that `arguments` give, without the parser's defaults."""
-    parser = _Parser([Recipe, TrainingArguments], prog="train.py", allow_abbrev=False)
+    classes: list[Any] = [Recipe, TrainingArguments]
+    parser = _Parser(classes, prog="train.py", allow_abbrev=False)
     add_read_arguments(parser)
     for action in parser._actions:
         action.default = argparse.SUPPRESS

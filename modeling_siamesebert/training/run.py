@@ -132,7 +132,7 @@ def _named_checkpoint(arguments: TrainingArguments) -> Path | None:
 def _resume_point(folder: RunFolder, arguments: TrainingArguments) -> str | None:
     if checkpoint := _named_checkpoint(arguments) or folder.last_checkpoint():
         logger.info("Resuming from %s", checkpoint)
-    return checkpoint and str(checkpoint)
+    return str(checkpoint) if checkpoint else None
 
 
 def _wrap(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:

@@ -121,9 +121,10 @@ def _dev_metrics(corpora: list[Corpus]) -> Callable[[EvalPrediction], dict[str, 
 
     def compute(prediction: EvalPrediction) -> dict[str, float]:
         """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary."""
+        *_, predicted = prediction.predictions
         results = [
             metric.compute(predictions=scores, references=corpus.scores, binary=corpus.binary)
-            for corpus, scores in zip(corpora, np.split(prediction.predictions[1], ends), strict=True)
+            for corpus, scores in zip(corpora, np.split(predicted, ends), strict=True)
         ]
         for result in results:
             # A constant prediction has no correlation, and must not win.
