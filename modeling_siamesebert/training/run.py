@@ -21,7 +21,12 @@ from modeling_siamesebert.training.provenance import record_training
 from modeling_siamesebert.training.recipe import Recipe, Settings, first_stage_settings
 from modeling_siamesebert.training.run_folder import RunFolder, fingerprint
 from modeling_siamesebert.training.start import starting_model
-from modeling_siamesebert.training.wiring import build_trainer, training_arguments, use_cpu_threads
+from modeling_siamesebert.training.wiring import (
+    build_trainer,
+    dev_metrics,
+    training_arguments,
+    use_cpu_threads,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -70,15 +75,15 @@ def train(
     model = _wrap(recipe, data, arguments)
     with quiet():
         trainer = build_trainer(model, recipe, arguments, data)
-        before = trainer.evaluate(metric_key_prefix="start")["start_agreement"]
+        # After `trainer.evaluate`, Accelerate takes the model as prepared, and the ranks train apart.
+        before = _dev_agreement(model, data)
         trainer.train(resume_from_checkpoint=_resume_point(folder, arguments))
-        history = list(trainer.state.log_history)
-        after = trainer.evaluate(metric_key_prefix="final")["final_agreement"]
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     trainer.accelerator.wait_for_everyone()
 
     outcome = None
     if arguments.should_save:
+        after = _dev_agreement(SiameseBert.from_model(model.model, model.tokenizer, model.scorer.dtype), data)
         kept_start = bool(recipe.model) and not recipe.reset_head and after < before
         if kept_start:
             model = SiameseBert(
@@ -92,7 +97,7 @@ def train(
             save_trained_part(model.model, Path(recipe.trained_part_dir))
         if not is_first_stage:
             model.model.merge_adapters()
-        log = {"before": before, "after": after, "kept_start": kept_start, "log": history}
+        log = {"before": before, "after": after, "kept_start": kept_start, "log": trainer.state.log_history}
         folder.finish(lambda path: write_model(model, path), log, recipe.keep_checkpoints)
     if is_first_stage:
         trainer.accelerator.wait_for_everyone()
@@ -142,6 +147,11 @@ def _wrap(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> Siames
         model.encoder.set_attn_implementation("eager")
     dtype = "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
     return SiameseBert.from_model(model.to(arguments.device), tokenizer, dtype)
+
+
+def _dev_agreement(model: SiameseBert, data: RunData) -> float:
+    scores = model.predict([pair for corpus in data.dev for pair in corpus.texts])
+    return dev_metrics(data.dev, scores)["agreement"]
 
 
 def _evaluate(

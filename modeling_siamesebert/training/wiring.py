@@ -2,14 +2,13 @@
 
 import os
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 import torch
-from transformers import EvalPrediction, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
 from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.pairs import Corpus
@@ -93,7 +92,7 @@ def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArgumen
         train_dataset=train,
         eval_dataset=dev,
         processing_class=model.tokenizer,
-        compute_metrics=_dev_metrics(data.dev),
+        compute_metrics=lambda output: dev_metrics(data.dev, output.predictions[-1]),
         optimizers=(optimizer_class(groups, **options), None),
     )
     trainer.remove_callback(PrinterCallback if arguments.disable_tqdm else ProgressCallback)
@@ -115,23 +114,16 @@ def _parameter_groups(
     ]
 
 
-def _dev_metrics(corpora: list[Corpus]) -> Callable[[EvalPrediction], dict[str, float]]:
+def dev_metrics(corpora: list[Corpus], scores: np.ndarray) -> dict[str, float]:
+    """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary."""
     metric = SimilarityMetric(keep_in_memory=True, experiment_id=uuid.uuid4().hex)
-    ends = np.cumsum([len(corpus) for corpus in corpora])[:-1]
-
-    def compute(prediction: EvalPrediction) -> dict[str, float]:
-        """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary."""
-        *_, predicted = prediction.predictions
-        results = [
-            metric.compute(predictions=scores, references=corpus.scores, binary=corpus.binary)
-            for corpus, scores in zip(corpora, np.split(predicted, ends), strict=True)
-        ]
-        for result in results:
-            # A constant prediction has no correlation, and must not win.
-            result["agreement"] = np.nan_to_num(result.get("spearman", result.get("roc_auc")), nan=-1)
-        names = dict.fromkeys(name for result in results for name in result)
-        return {
-            name: float(np.mean([result[name] for result in results if name in result])) for name in names
-        }
-
-    return compute
+    parts = np.split(scores, np.cumsum([len(corpus) for corpus in corpora])[:-1])
+    results = [
+        metric.compute(predictions=part, references=corpus.scores, binary=corpus.binary)
+        for corpus, part in zip(corpora, parts, strict=True)
+    ]
+    for result in results:
+        # A constant prediction has no correlation, and must not win.
+        result["agreement"] = np.nan_to_num(result.get("spearman", result.get("roc_auc")), nan=-1)
+    names = dict.fromkeys(name for result in results for name in result)
+    return {name: float(np.mean([result[name] for result in results if name in result])) for name in names}
