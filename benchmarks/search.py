@@ -142,30 +142,15 @@ def threshold() -> None:
     contrasts = model.predict([(text, contrast) for _, text, _, contrast in triples])
     slips = str.maketrans("أإآةى", "اااهي")
     respelled = model.predict([(text, text.translate(slips).rstrip(".؟")) for _, text, _, _ in triples])
-    print_table(
-        [
-            "threshold",
-            "dropped pairs labelled 4 or more",
-            "such pairs dropped",
-            "contrasts dropped",
-            "respellings dropped",
-        ],
-        (
-            [
-                f"{cut}",
-                *(
-                    f"{share.mean():.1%}"
-                    for share in (
-                        same[scores >= cut],
-                        scores[same] >= cut,
-                        contrasts >= cut,
-                        respelled >= cut,
-                    )
-                ),
-            ]
-            for cut in (4.0, 4.25, 4.5, 4.75)
-        ),
-    )
+    kinds = {
+        "respellings": respelled,
+        "pairs labelled 4 or more": scores[same],
+        "pairs labelled under 4": scores[~same],
+        "contrasts": contrasts,
+    }
+    header = ["dropped at", *(f"of {len(values)} {name}" for name, values in kinds.items())]
+    cuts = (3.5, 4.0, 4.5)
+    print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 
 def scaling() -> None:

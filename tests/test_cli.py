@@ -40,6 +40,7 @@ def test_a_normal_run_prints_the_score_and_nothing_else(real):
         (["score", "--bogus"], "--bogus"),
         (["evaluate", "sts17"], "sts17-ar-ar"),
         (["evaluate", "sts17-ar-ar", "--data_dir", "absent"], "fetch"),
+        (["evaluate", "sample", "--output", "report.csv"], "into a folder"),
         (["frobnicate"], "invalid choice"),
     ],
 )
@@ -73,6 +74,8 @@ def test_a_long_text_names_its_row_and_leaves_no_output(cli, tiny_folder, tmp_pa
     assert "row 3" in result.err
     assert list(tmp_path.iterdir()) == [source]
     assert "is the input" in cli("score", "--input", source, "--output", source).err
+    assert "goes with --input" in cli("score", source, "out.csv").err
+    assert "goes with --queries" in cli("search", source, source).err
 
 
 def test_two_ranks_score_each_row_once_and_in_order(tiny, tiny_folder, tmp_path):

@@ -111,7 +111,8 @@ def test_dedup_drops_exactly_the_direct_matches_with_kept_rows(tiny, texts, thre
         assert match < place
         assert threshold <= score == pytest.approx(tiny.predict([(texts[place], texts[match])])[0], abs=0.01)
     kept = [texts[place] for place in result.kept if texts[place]]
-    assert (tiny.predict([(a, b) for i, a in enumerate(kept) for b in kept[:i]]) < threshold + 0.01).all()
+    comparable = [(a, b) for i, a in enumerate(kept) for b in kept[:i] if a.split() != b.split()[::-1]]
+    assert (tiny.predict(comparable) < threshold + 0.01).all()
 
 
 def test_dedup_follows_no_chain(real):
@@ -175,3 +176,16 @@ def test_a_respelling_is_found_even_when_other_texts_lie_nearer(tiny, monkeypatc
     ]
     threshold = tiny.predict([(texts[0], texts[-1])])[0] - 0.01
     assert (5, 0) in [duplicate[:2] for duplicate in deduplicate(tiny, texts, threshold).dropped]
+
+
+def test_swapped_roles_stay_but_a_moved_word_goes(real):
+    texts = ["الرحلة من جدة إلى الرياض", "الرحله من الرياض الى جدة", "الكلب يطارد القطة", "القطة يطارد الكلب"]
+    assert deduplicate(real, [*texts, "وصل القطار إلى المحطة", "القطار وصل إلى المحطة"]).kept == (
+        0,
+        1,
+        2,
+        3,
+        4,
+    )
+    with pytest.raises(InputError, match="not a cosine"):
+        deduplicate(real, texts, 0.9)

@@ -207,7 +207,7 @@ def test_two_ranks_and_accumulation_match_one_process(train, backbones):
             [],
             "unknown key in the recipe r.yaml: learning_rat; did you mean learning_rate?",
         ),
-        ({}, ["--epochs", "1"], "unknown flag: epochs"),
+        ({}, ["--epochs", "1"], "unknown flag: epochs; did you mean num_train_epochs?"),
         ({"encoder": "melted"}, [], "invalid choice"),
         ({"format_version": 2}, [], "format_version 2"),
         ({}, ["--train_data", "sts17-ar-ar"], "is a test split"),

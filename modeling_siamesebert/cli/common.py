@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, TypeAlias
 
 from modeling_siamesebert.data.errors import InputError
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from modeling_siamesebert.inference.siamesebert import SiameseBert
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+_TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".parquet")
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,6 +24,12 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add("--revision", help="the Hub repository's branch, tag or commit")
     add("--device", help="cpu, cuda, cuda:1 and so on (default: a GPU if there is one)")
     add("--dtype", choices=["float32", "bfloat16", "float16"], help="float32 is the exact path")
+
+
+def refuse_file_name(text: str, flag: str) -> None:
+    """A file's name would be scored like any other text, and the result would pass for the file's."""
+    if len(text) < 120 and text.lower().endswith(_TABLES) and Path(text).is_file():
+        raise InputError(f"{text} is a file, where a text was expected; a file goes with {flag}")
 
 
 def load_model(arguments: argparse.Namespace) -> "SiameseBert":

@@ -4,7 +4,7 @@ import argparse
 from collections import deque
 from pathlib import Path
 
-from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 
@@ -32,6 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     for which, text in zip(("first", "second"), arguments.texts, strict=True):
         if not text.strip():
             raise InputError(f"the {which} text is empty")
+        refuse_file_name(text, "--input")
     print(f"{load_model(arguments).predict([arguments.texts])[0]:.2f}")
 
 

@@ -1,16 +1,19 @@
 """`siamesebert search`"""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.cli.lists import joined_header, read_list
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 
 if TYPE_CHECKING:
     from modeling_siamesebert.inference.index import SearchIndex
+
+logger = logging.getLogger(__name__)
 
 
 def register(commands: Commands) -> None:
@@ -40,6 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("give QUERY and CORPUS, or --queries FILE and CORPUS")
     if arguments.query is not None and not arguments.query.strip():
         raise InputError("the query is empty")
+    refuse_file_name(arguments.query or "", "--queries, and CORPUS comes last")
     if min(arguments.top_k, 1 if arguments.shortlist is None else arguments.shortlist) < 1:
         raise InputError("--top-k and --shortlist must be 1 or more")
     check_destination(arguments.output, [arguments.corpus, arguments.queries or ""])
@@ -49,6 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
     index = _open_index(arguments)
     if arguments.save_index:
         index.save(arguments.save_index)
+        logger.info("Saved an index of %d texts as %s", len(index.texts), arguments.save_index)
     options = {"top_k": arguments.top_k} | ({"shortlist": arguments.shortlist} if arguments.shortlist else {})
     if queries:
         header, asked = queries.header, [row.cells for row in queries.rows]

@@ -13,10 +13,15 @@ _NORMALIZER = arabic_normalizer()
 _SLIPS = str.maketrans("أإآةى", "اااهي")
 
 
+def folded_words(text: str) -> list[str]:
+    """The words of a text, without its spelling habits and punctuation."""
+    plain = _NORMALIZER.normalize_str(text).casefold().translate(_SLIPS)
+    return re.findall(r"\w+", plain) or [plain]
+
+
 def sentence_key(text: str) -> str:
     """Equal for texts that differ only in spelling habits, spaces and punctuation."""
-    plain = _NORMALIZER.normalize_str(text).casefold().translate(_SLIPS)
-    return re.sub(r"\W", "", plain) or plain
+    return "".join(folded_words(text))
 
 
 def without_overlap(corpus: Corpus, others: list[Corpus]) -> Corpus:

@@ -67,8 +67,8 @@ class Evaluation:
 
 def prepare_folder(folder: Path, source: str) -> None:
     """Make the folder for `Evaluation.save`, refusing one where it would replace the evaluated file."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file; the results go into a folder")
+    if folder.is_file() or (folder.suffix in (".csv", ".json", ".xlsx") and not folder.exists()):
+        raise InputError(f"{folder} names a file; the results go into a folder")
     folder.mkdir(parents=True, exist_ok=True)
     check_destination(folder / _PREDICTIONS, [source])
 

@@ -1,13 +1,15 @@
 """Removes texts that say what an earlier one says."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import torch
 
 from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.data.splitting import sentence_key
+from modeling_siamesebert.data.splitting import folded_words
 from modeling_siamesebert.inference.index import group_copies
 from modeling_siamesebert.inference.neighbours import Neighbours
 from modeling_siamesebert.inference.scorer import Scorer
@@ -53,8 +55,8 @@ def deduplicate(
         >>> deduplicate(SiameseBert(), ["أين المدرسة؟", "ما سعر التذكرة؟", "اين المدرسه"]).kept
         (0, 1)
     """
-    if not 0 < threshold <= 5:
-        raise InputError(f"the threshold is a score above 0 and up to 5, not {threshold}")
+    if not 1 < threshold <= 5:
+        raise InputError(f"the threshold is a score, not a cosine: above 1 and up to 5, not {threshold}")
     own = _Distinct.of(model, texts, "texts")
     targets = own if reference is None else _Distinct.of(model, reference, "reference")
     matcher = _Matcher(model.scorer, own, targets, threshold)
@@ -74,18 +76,18 @@ def deduplicate(
 
 
 class _Distinct(NamedTuple):
-    """A list's distinct texts: where each occurs, its vectors, and a key that its respellings share."""
+    """A list's distinct texts: where each occurs, its vectors, and its folded words."""
 
     rows: int
     places: list[list[int]]
     store: TextStore
-    spellings: list[str]
+    spellings: list[str]  # Joined by spaces.
 
     @classmethod
     def of(cls, model: SiameseBert, texts: Iterable[str], name: str) -> Self:
         listed = as_list(texts, name, "a list of texts")
         copies = group_copies(model.reader.read(listed, lambda index: f"{name}[{index}]", allow_empty=True))
-        spellings = [sentence_key(listed[places[0]]) for places in copies.values()]
+        spellings = [" ".join(folded_words(listed[places[0]])) for places in copies.values()]
         return cls(
             len(listed), list(copies.values()), TextStore.encode(model.scorer, list(copies)), spellings
         )
@@ -97,6 +99,7 @@ class _Matcher:
     def __init__(self, scorer: Scorer, texts: _Distinct, targets: _Distinct, threshold: float) -> None:
         self._scorer, self._threshold = scorer, threshold
         self._texts, self._targets = texts.store, targets.store
+        self._spellings, self._target_spellings = texts.spellings, targets.spellings
         self._neighbours = Neighbours(texts.store.pooled.shape[1])
         # The encoder may put a respelling far from its original, so that one is always a candidate.
         firsts = {spelling: number for number, spelling in reversed(list(enumerate(targets.spellings)))}
@@ -164,5 +167,22 @@ class _Matcher:
         )
 
     def _best(self, number: int, keys: Sequence[int], scores: dict[tuple[int, int], float]) -> Best | None:
-        best = max(((scores[number, key], key) for key in keys), default=None)
-        return best if best and best[0] >= self._threshold else None
+        close = [(scores[number, key], key) for key in keys if scores[number, key] >= self._threshold]
+        own = self._spellings[number]
+        return max(
+            (best for best in close if not _swaps_roles(own, self._target_spellings[best[1]])), default=None
+        )
+
+
+def _swaps_roles(a: str, b: str) -> bool:
+    """Whether two words trade places round a third, as in "from A to B", which the encoder barely notices.
+
+    Moving one word or phrase never reverses three.
+    """
+    ours, theirs = Counter(a.split()), Counter(b.split())
+    places = {word: place for place, word in enumerate(theirs)}
+    order = [places[word] for word, count in ours.items() if count == theirs[word] == 1]
+    highest_so_far, lowest_from_here = accumulate(order, max), reversed([*accumulate(reversed(order), min)])
+    return any(
+        high > place > low for high, place, low in zip(highest_so_far, order, lowest_from_here, strict=True)
+    )

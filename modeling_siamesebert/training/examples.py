@@ -46,7 +46,8 @@ class Examples:
         for number, (corpus, weight, is_dialect) in enumerate(
             zip(corpora, weights, dialects, strict=True), 1
         ):
-            own = self._rows(corpus)
+            chosen = np.resize(random.permutation(len(corpus)), math.ceil(len(corpus) * weight))
+            own = self._rows(corpus.select(chosen))
             if any(dialects) and self._model.config.head == "aligned":
                 for row in own:
                     row["scale_ids"] = number * is_dialect
@@ -54,7 +55,7 @@ class Examples:
                     row |= {"is_dialect": is_dialect} if all(named) and not all(dialects) else {}
                     if is_dialect:
                         row["labels"] = MAX_SCORE * (row["labels"] / MAX_SCORE) ** _RELATEDNESS_POWER
-            rows += [own[i] for i in np.resize(random.permutation(len(own)), math.ceil(len(own) * weight))]
+            rows += own
         # Whole batches only: several ranks would fill up a short one, and so differ from one process.
         order = np.resize(random.permutation(len(rows)), len(rows) + -len(rows) % batch)
         return Dataset.from_list([rows[index] for index in order])

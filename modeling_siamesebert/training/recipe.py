@@ -140,8 +140,12 @@ def _parse(arguments: Sequence[str], kind: str) -> dict[str, Any]:
     values, unknown = parser.parse_known_args(arguments)
     if unknown:
         key = unknown[0].lstrip("-").partition("=")[0]
-        close = difflib.get_close_matches(key, [action.dest for action in parser._actions], 1)
-        raise InputError(f"unknown {kind}: {key}" + "".join(f"; did you mean {name}?" for name in close))
+        names = [action.dest for action in parser._actions]
+        close = [name for name in names if name.endswith(f"_{key}")] or difflib.get_close_matches(key, names)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise InputError(
+            f"unknown {kind}: {key}{hint if unknown[0][0] == '-' else '; data goes with --train_file'}"
+        )
     return vars(values)
 
 
