@@ -136,20 +136,20 @@ def mining() -> None:
 def threshold() -> None:
     """The dev data behind dedup's default."""
     model = SiameseBert()
-    dev = split_corpus(load_corpus("written-everyday"), 0.1)[1]
-    scores, same = model.predict(dev.texts), np.array(dev.scores) >= 4
+    dev = split_corpus(load_corpus("nsurl2019"), 0.15)[1]
+    scores, same = model.predict(dev.texts), np.array(dev.scores) > 0
     triples = read_triples("dev")
     contrasts = model.predict([(text, contrast) for _, text, _, contrast in triples])
     slips = str.maketrans("أإآةى", "اااهي")
     respelled = model.predict([(text, text.translate(slips).rstrip(".؟")) for _, text, _, _ in triples])
     kinds = {
         "respellings": respelled,
-        "pairs labelled 4 or more": scores[same],
-        "pairs labelled under 4": scores[~same],
+        "duplicate questions": scores[same],
+        "different questions": scores[~same],
         "contrasts": contrasts,
     }
     header = ["dropped at", *(f"of {len(values)} {name}" for name, values in kinds.items())]
-    cuts = (3.5, 4.0, 4.5)
+    cuts = (4.0, 4.5, 4.75, 4.9)
     print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 

@@ -180,12 +180,7 @@ def test_a_respelling_is_found_even_when_other_texts_lie_nearer(tiny, monkeypatc
 
 def test_swapped_roles_stay_but_a_moved_word_goes(real):
     texts = ["الرحلة من جدة إلى الرياض", "الرحله من الرياض الى جدة", "الكلب يطارد القطة", "القطة يطارد الكلب"]
-    assert deduplicate(real, [*texts, "وصل القطار إلى المحطة", "القطار وصل إلى المحطة"]).kept == (
-        0,
-        1,
-        2,
-        3,
-        4,
-    )
+    moved = ["وصل القطار إلى المحطة", "القطار وصل إلى المحطة"]
+    assert deduplicate(real, texts + moved, 4.5).kept == (0, 1, 2, 3, 4)
     with pytest.raises(InputError, match="not a cosine"):
         deduplicate(real, texts, 0.9)

@@ -23,9 +23,10 @@ class AdaptedLinear(nn.Module):
         )
 
     @torch.no_grad()
-    def merged(self) -> nn.Linear:
+    def merged(self, in_place: bool = False) -> nn.Linear:
         layer = nn.Linear(self.weight.shape[1], self.weight.shape[0], device="meta")
-        layer.weight = nn.Parameter(torch.addmm(self.weight, self.adapter_up, self.adapter_down))
+        weight = self.weight if in_place else self.weight.clone()
+        layer.weight = nn.Parameter(weight.addmm_(self.adapter_up, self.adapter_down))
         layer.bias = self.bias
         return layer
 
@@ -45,4 +46,4 @@ def scale_adapters(encoder: nn.Module, scale: float) -> None:
 def merge_adapters(encoder: nn.Module) -> None:
     for name, module in list(encoder.named_modules()):
         if isinstance(module, AdaptedLinear):
-            encoder.set_submodule(name, module.merged())
+            encoder.set_submodule(name, module.merged(in_place=True))
