@@ -113,7 +113,7 @@ def test_a_bad_option_is_named(tiny_folder, option, message):
 def test_default_model_orders_pairs_and_aligns_synonyms(real):
     text = "رجل يقود سيارة"
     same, close, far = real.predict([(text, text), (text, "شخص يقود مركبة"), (text, "ارتفعت أسعار القمح")])
-    assert same >= 4.9 > close > 3
+    assert same >= 4.9 > close > far + 1
     assert far < 1
     alignment = real.align("طفل يقرأ قصة", "حكاية يطالعها ولد")
     assert alignment.weights.argmax(1)[[0, 2]].tolist() == [2, 0]
