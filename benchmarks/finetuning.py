@@ -1,6 +1,6 @@
 """Fine-tuning on duplicate questions, beside sentence-transformers on the same split, backbone and epochs.
 
-python benchmarks/finetuning.py [--epochs 1]
+python benchmarks/finetuning.py [--epochs 1] [--bf16]
 """
 
 import argparse
@@ -33,18 +33,21 @@ from modeling_siamesebert.training.run import train
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=1)
-    epochs = parser.parse_args().epochs
+    parser.add_argument("--bf16", action="store_true", help="train both in mixed precision")
+    options = parser.parse_args()
+    epochs, bf16 = options.epochs, options.bf16
 
     rest, test = split_corpus(load_corpus("nsurl2019"), 0.15)
     training, dev = split_corpus(rest, 0.12)
     print(f"{len(training):,} training, {len(dev):,} dev and {len(test):,} test pairs; {hardware()}\n")
     both = dev.texts + test.texts
 
-    peer = load_peer()
+    # As ours trains on a CPU, where fused attention's backward pass is slow.
+    peer = load_peer(model_kwargs={"attn_implementation": "eager"})
     scores = {"SiameseBERT, as shipped": SiameseBert().predict(both), "peer, as shipped": cosines(peer, both)}
     with tempfile.TemporaryDirectory() as folder:
-        ours, our_seconds = tune_ours(training, dev, epochs, Path(folder))
-        peer_seconds = tune_peer(peer, training, epochs, folder)
+        ours, our_seconds = tune_ours(training, dev, epochs, bf16, Path(folder))
+        peer_seconds = tune_peer(peer, training, epochs, bf16, folder)
     scores |= {"SiameseBERT, fine-tuned": ours.predict(both), "peer, fine-tuned": cosines(peer, both)}
 
     rows, margins = [], []
@@ -62,11 +65,13 @@ def main() -> None:
     print(f"{peer_seconds / epochs:.0f} for the peer, with neither. Ratio {peer_seconds / our_seconds:.2f}.")
 
 
-def tune_ours(training: Corpus, dev: Corpus, epochs: int, folder: Path) -> tuple[SiameseBert, float]:
+def tune_ours(
+    training: Corpus, dev: Corpus, epochs: int, bf16: bool, folder: Path
+) -> tuple[SiameseBert, float]:
     for name, corpus in (("train.csv", training), ("dev.csv", dev)):
         rows = ([first, second, int(score > 0)] for first, second, score in corpus.pairs)
         write_rows(folder / name, ["question1", "question2", "label"], rows)
-    flags = ["--train_file", folder / "train.csv", "--dev_file", folder / "dev.csv"]
+    flags = ["--train_file", folder / "train.csv", "--dev_file", folder / "dev.csv", f"--bf16={bf16}"]
     outcome = train(
         parse_settings([*map(str, flags), f"--num_train_epochs={epochs}", f"--output_dir={folder}/run"])
     )
@@ -74,12 +79,17 @@ def tune_ours(training: Corpus, dev: Corpus, epochs: int, folder: Path) -> tuple
     return outcome.model, json.loads((outcome.folder / "run.json").read_text())["log"][-1]["train_runtime"]
 
 
-def tune_peer(peer: SentenceTransformer, training: Corpus, epochs: int, folder: str) -> float:
+def tune_peer(peer: SentenceTransformer, training: Corpus, epochs: int, bf16: bool, folder: str) -> float:
     """With the loss that its documentation gives for duplicate questions, and our batch and schedule."""
     recipe = read_recipe("finetune")
     shared = ("per_device_train_batch_size", "learning_rate", "warmup_steps", "weight_decay")
     arguments = SentenceTransformerTrainingArguments(
-        output_dir=folder, num_train_epochs=epochs, save_strategy="no", **{key: recipe[key] for key in shared}
+        output_dir=folder,
+        num_train_epochs=epochs,
+        save_strategy="no",
+        bf16=bf16,
+        use_cpu=peer.device.type == "cpu",
+        **{key: recipe[key] for key in shared},
     )
     first, second = zip(*training.texts, strict=True)
     data = Dataset.from_dict(
