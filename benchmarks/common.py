@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
+from modeling_siamesebert.evaluation.report import markdown_table
 from modeling_siamesebert.inference.quiet import quiet
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -40,12 +41,7 @@ def read_triples(split: str) -> list[list[str]]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header)):
-        print(f"| {' | '.join(row)} |")
-    for cells in rows:
-        shown = (f"{cell:.3f}" if isinstance(cell, float | np.floating) else str(cell) for cell in cells)
-        print(f"| {' | '.join(shown)} |", flush=True)
-    print()
+    print(markdown_table(header, rows), end="\n\n", flush=True)
 
 
 def measure(command: Sequence[object]) -> Usage:

@@ -3,7 +3,7 @@ format_version: 1
 backbone: google-bert/bert-base-multilingual-cased
 revision: 3f076fdb1ab68d5b2880cb87a0886f315b8146f8
 head: paper
-normalize: false
+normalize: none
 truncate: true
 encoder: tuned
 tune_embeddings: true

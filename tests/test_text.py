@@ -11,6 +11,7 @@ from transformers import AutoTokenizer
 
 from modeling_siamesebert import InputError, SiameseBert, from_backbone
 from modeling_siamesebert.data.normalization import arabic_normalizer
+from modeling_siamesebert.training.recipe import parse_settings
 
 normalize = arabic_normalizer().normalize_str
 
@@ -134,3 +135,18 @@ def test_a_paper_model_keeps_128_tokens_and_says_so(backbones, caplog):
     assert not caplog.text
     model.predict([(longer, "ولد")])
     assert "128 tokens" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        ("paper-arabert", "كتاب 5 ی"),
+        ("paper-camelbert", "كتاب ٥ ی"),
+        ("paper-arabicbert", "كِتـابٌ ٥ ی"),
+        ("paper-mbert", "كِتـابٌ ٥ ی"),
+    ],
+)
+def test_each_paper_recipe_prepares_text_as_its_backbone_expects(backbones, recipe, expected):
+    extent = parse_settings(["--recipe", recipe]).recipe.normalize
+    _, tokenizer = from_backbone(backbones["bert"], normalize=extent, head="paper")
+    assert tokenizer.backend_tokenizer.normalizer.normalize_str("كِتـابٌ ٥ ی") == expected

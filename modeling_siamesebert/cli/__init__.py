@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from modeling_siamesebert.cli import dedup, demo, evaluate, export, push, score, search, train
+from modeling_siamesebert.cli import dedup, demo, evaluate, export, push, reproduce, score, search, train
 from modeling_siamesebert.cli.common import Parser
 from modeling_siamesebert.data.errors import InputError
 
-_COMMANDS = (score, evaluate, train, search, dedup, export, push, demo)
+_COMMANDS = (score, evaluate, train, reproduce, search, dedup, export, push, demo)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if arguments[:1] == ["train"]:
             # Its flags are Trainer's, which take seconds to import.
             train.run(arguments[1:])
+        elif arguments[:1] == ["reproduce"]:
+            reproduce.run(arguments[1:])
         else:
             parsed = _parser().parse_args(arguments or ["--help"])
             parsed.run(parsed)

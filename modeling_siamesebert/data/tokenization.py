@@ -13,7 +13,7 @@ from tokenizers import processors
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
 from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.data.normalization import arabic_normalizer
+from modeling_siamesebert.data.normalization import Normalization, arabic_normalizer
 from modeling_siamesebert.model.spelling import TOKEN_WIDTH
 
 _BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -44,7 +44,7 @@ class BackboneTokenizer(NamedTuple):
 
 
 def pair_tokenizer(
-    backbone: BackboneTokenizer, *, max_tokens: int, normalize: bool, spell_unknown: bool
+    backbone: BackboneTokenizer, *, max_tokens: int, normalize: Normalization, spell_unknown: bool
 ) -> TokenizersBackend:
     """Return a tokenizer that transformers can save and load without this package.
 
@@ -53,7 +53,7 @@ def pair_tokenizer(
     spec: dict[str, Any] = dict(
         backbone.spec, padding=None, truncation=None, post_processor=_pair_template(backbone)
     )
-    steps = [json.loads(arabic_normalizer().__getstate__())] if normalize else []
+    steps = [json.loads(arabic_normalizer(normalize).__getstate__())]
     steps += [spec["normalizer"]] if spec["normalizer"] else []
     if spec["model"]["type"] == "Unigram":
         # A Unigram vocabulary would match `</s>` in a user's text as the real separator.

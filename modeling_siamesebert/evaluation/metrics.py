@@ -27,6 +27,10 @@ class Estimate(NamedTuple):
             return "undefined"
         return f"{self.value:.3f}" + ("" if np.isnan(self.low) else f" [{self.low:.3f}, {self.high:.3f}]")
 
+    def to_dict(self) -> dict[str, float | None]:
+        """Ready for JSON. Undefined is `None`."""
+        return {key: None if np.isnan(x) else round(x, 6) for key, x in self._asdict().items()}
+
 
 def pearson(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
     if scores.shape[-1] < 2:

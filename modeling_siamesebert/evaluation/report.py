@@ -1,7 +1,7 @@
 """A model's results on one corpus: as text, as JSON and as a folder of files."""
 
 import json
-import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,10 +42,7 @@ class Evaluation:
             "dataset": public_name(self.corpus.name),
             "pairs": len(self.corpus),
             "threshold": self.threshold,
-            "metrics": {
-                name: {key: None if math.isnan(x) else round(x, 6) for key, x in value._asdict().items()}
-                for name, value in self.metrics.items()
-            },
+            "metrics": {name: value.to_dict() for name, value in self.metrics.items()},
         }
 
     def save(self, folder: Path) -> None:
@@ -63,6 +60,14 @@ class Evaluation:
         plots.scatter(self.scores, gold).savefig(folder / "scatter.png")
         plots.calibration(self.scores, gold).savefig(folder / "calibration.png")
         plots.confusion(self.scores, gold, self.threshold).savefig(folder / "confusion.png")
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        shown = (f"{cell:.3f}" if isinstance(cell, float | np.floating) else str(cell) for cell in cells)
+        return f"| {' | '.join(shown)} |"
+
+    return "\n".join(map(line, [header, ["---"] * len(header), *rows]))
 
 
 def prepare_folder(folder: Path, source: str) -> None:

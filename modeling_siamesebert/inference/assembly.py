@@ -18,6 +18,7 @@ from transformers import (
 
 from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.lexicon import lexicon_table
+from modeling_siamesebert.data.normalization import Normalization
 from modeling_siamesebert.data.tokenization import (
     SPECIAL_ROLES,
     BackboneTokenizer,
@@ -36,7 +37,7 @@ def from_backbone(
     backbone: str | Path,
     revision: str | None = None,
     *,
-    normalize: bool = True,
+    normalize: Normalization = "full",
     **settings: Any,
 ) -> Loaded:
     """An untrained head on a BERT- or XLM-R-family backbone. `settings` go to `SiameseBertConfig`.
@@ -71,7 +72,10 @@ def loading_backbone(backbone: str | Path) -> Iterator[None]:
 
 
 def assemble(
-    encoder: PreTrainedModel, original: BackboneTokenizer, settings: dict[str, Any], normalize: bool = True
+    encoder: PreTrainedModel,
+    original: BackboneTokenizer,
+    settings: dict[str, Any],
+    normalize: Normalization = "full",
 ) -> Loaded:
     """Put together all that follows from the backbone, leaving the lexicon empty."""
     with quiet():

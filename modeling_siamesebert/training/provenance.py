@@ -6,6 +6,7 @@ from modeling_siamesebert.data.catalogue import public_name
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Settings, recipe_names
+from modeling_siamesebert.training.wiring import precision
 
 
 def record_training(
@@ -32,7 +33,7 @@ def record_training(
         "schedule": SchedulerType(arguments.lr_scheduler_type).value,
         "weight_decay": arguments.weight_decay,
         "dropout": recipe.dropout,
-        "precision": "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32",
+        "precision": precision(arguments),
         "seed": arguments.seed,
     }
     run = {

@@ -13,6 +13,7 @@ import yaml
 from transformers import HfArgumentParser, TrainingArguments
 
 from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.normalization import Normalization
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 
 _RECIPES = files("modeling_siamesebert.configuration")
@@ -36,7 +37,7 @@ class Recipe:
     revision: str | None = _setting(None, "the Hub revision of the model or backbone")
     head: Literal["aligned", "paper"] | None = _setting(None, "a new model's head (default: aligned)")
     use_attention: bool = _setting(True, "paper head: align the texts before pooling")
-    normalize: bool = _setting(True, "a new model's tokenizer normalises Arabic")
+    normalize: Normalization = _setting("full", "how far a new model's tokenizer normalises Arabic")
     truncate: bool = _setting(False, "a new model reads only the first 128 tokens of a text")
     dropout: float | None = _setting(None, "dropout in the encoder and the paper head")
     without: list[str] | None = _setting(None, "aligned head: parts to leave out")
@@ -120,7 +121,7 @@ def _check(recipe: Recipe) -> None:
         raise InputError("there is nothing to train on: pass --train_file FILE or --train_data NAME")
     if not recipe.first_stage and bool(recipe.model) == bool(recipe.backbone):
         raise InputError("give one of --model (to fine-tune) and --backbone (to train a new head)")
-    if recipe.model and not (recipe.use_attention and recipe.normalize and not recipe.truncate):
+    if recipe.model and not (recipe.use_attention and recipe.normalize == "full" and not recipe.truncate):
         raise InputError("use_attention, normalize and truncate describe a new model: pass --backbone")
     if not 0 < recipe.dev_fraction < 1:
         raise InputError(f"dev_fraction must lie between 0 and 1, not {recipe.dev_fraction}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import TrainingArguments, set_seed
+from transformers import TrainingArguments
 
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.pairs import Corpus
@@ -18,14 +18,13 @@ from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.training.corpora import RunData, load_run_data
 from modeling_siamesebert.training.provenance import record_training
-from modeling_siamesebert.training.recipe import Recipe, Settings, first_stage_settings
+from modeling_siamesebert.training.recipe import Settings, first_stage_settings
 from modeling_siamesebert.training.run_folder import RunFolder, fingerprint
-from modeling_siamesebert.training.start import starting_model
 from modeling_siamesebert.training.wiring import (
     build_trainer,
     dev_metrics,
+    trainable_model,
     training_arguments,
-    use_cpu_threads,
 )
 
 logger = logging.getLogger(__name__)
@@ -70,9 +69,7 @@ def train(
         train(first_stage_settings(settings, folder.first_stage), later_dev=data.dev)
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
 
-    use_cpu_threads(recipe, arguments)
-    set_seed(arguments.seed)
-    model = _wrap(recipe, data, arguments)
+    model = trainable_model(recipe, data, arguments)
     with quiet():
         trainer = build_trainer(model, recipe, arguments, data)
         # After `trainer.evaluate`, Accelerate takes the model as prepared, and the ranks train apart.
@@ -138,15 +135,6 @@ def _resume_point(folder: RunFolder, arguments: TrainingArguments) -> str | None
     if checkpoint := _named_checkpoint(arguments) or folder.last_checkpoint():
         logger.info("Resuming from %s", checkpoint)
     return str(checkpoint) if checkpoint else None
-
-
-def _wrap(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:
-    model, tokenizer = starting_model(recipe, data)
-    if arguments.use_cpu:
-        # Fused attention's backward pass is several times slower on a CPU.
-        model.encoder.set_attn_implementation("eager")
-    dtype = "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
-    return SiameseBert.from_model(model.to(arguments.device), tokenizer, dtype)
 
 
 def _dev_agreement(model: SiameseBert, data: RunData) -> float:

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.training.corpora import RunData
-from modeling_siamesebert.training.recipe import Settings
+from modeling_siamesebert.training.recipe import Recipe, Settings
 
 FORMAT_VERSION = 1
 _RECORD = "run.json"
@@ -20,24 +20,16 @@ _FIRST_STAGE = "first-stage"
 # Settings that leave the weights as they are, so a run may resume with others.
 _INCIDENTAL = (
     *("output_dir", "overwrite_", "resume_", "keep_", "trained_part_", "data_dir", "recipe"),
-    *(
-        "train_data",
-        "dev_data",
-        "test_data",
-        "push_",
-        "hub_",
-        "log",
-        "report_to",
-        "disable_tqdm",
-        "save_",
-        "cpu_threads",
-    ),
+    *("train_data", "dev_data", "test_data", "push_", "hub_", "log", "report_to", "disable_tqdm"),
+    *("save_", "cpu_threads"),
 )
 
 
 def fingerprint(settings: Settings, data: RunData) -> str:
-    """A hash of all that decides the weights."""
-    values = asdict(settings.recipe) | settings.trainer
+    """A hash of all that decides the weights. A setting that a later release adds does not change it."""
+    defaults = asdict(Recipe())
+    values = {key: value for key, value in asdict(settings.recipe).items() if value != defaults[key]}
+    values |= settings.trainer
     deciding = {key: value for key, value in values.items() if not key.startswith(_INCIDENTAL)}
     pairs = [corpus.pairs for corpus in data.train + data.dev]
     return hashlib.sha256(json.dumps([deciding, data.weights, pairs], sort_keys=True).encode()).hexdigest()

@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 import numpy as np
 import torch
-from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments, set_seed
 
 from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.pairs import Corpus
@@ -19,6 +19,7 @@ from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.examples import Examples
 from modeling_siamesebert.training.progress import BriefProgress
 from modeling_siamesebert.training.recipe import Recipe, Settings
+from modeling_siamesebert.training.start import starting_model
 
 _DEFAULTS = {
     "eval_strategy": "epoch",
@@ -52,7 +53,7 @@ def training_arguments(settings: Settings) -> TrainingArguments:
         raise InputError(first_line(error)) from error
 
 
-def use_cpu_threads(recipe: Recipe, arguments: TrainingArguments) -> None:
+def _use_cpu_threads(recipe: Recipe, arguments: TrainingArguments) -> None:
     """`accelerate launch` holds even a lone process to one thread, which leaves the other cores idle."""
     is_held = "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1"
     if recipe.cpu_threads:
@@ -71,6 +72,20 @@ def _schedule(given: dict[str, Any]) -> dict[str, Any]:
     values |= {} if strategy == "best" else {"eval_strategy": strategy}
     values |= {"save_steps": steps, "eval_steps": steps} if steps else {}
     return values | ({"logging_strategy": "steps"} if "logging_steps" in given else {})
+
+
+def precision(arguments: TrainingArguments) -> str:
+    return "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
+
+
+def trainable_model(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:
+    _use_cpu_threads(recipe, arguments)
+    set_seed(arguments.seed)
+    model, tokenizer = starting_model(recipe, data)
+    if arguments.use_cpu:
+        # Fused attention's backward pass is several times slower on a CPU.
+        model.encoder.set_attn_implementation("eager")
+    return SiameseBert.from_model(model.to(arguments.device), tokenizer, precision(arguments))
 
 
 def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArguments, data: RunData) -> Trainer:

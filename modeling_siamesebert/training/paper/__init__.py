@@ -1,0 +1,1 @@
+"""The paper's experiment: a grid of training runs, and its tables."""
