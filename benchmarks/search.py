@@ -9,7 +9,7 @@ import argparse
 import random
 import sys
 import tempfile
-from itertools import combinations
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from sentence_transformers.util import paraphrase_mining, semantic_search
 from modeling_siamesebert import SearchIndex, SiameseBert
 from modeling_siamesebert.data.catalogue import load_corpus
 from modeling_siamesebert.data.pairs import Corpus
-from modeling_siamesebert.data.splitting import split_corpus
+from modeling_siamesebert.data.splitting import misspell, split_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import best_threshold, difference
 from modeling_siamesebert.inference.deduplication import THRESHOLD
@@ -98,7 +98,7 @@ def retrieval() -> None:
 
 
 def mining() -> None:
-    """Each system lists each text's nearest others. Its threshold has the best F1 on the dev questions."""
+    """Each system lists each text's nearest others. Every threshold is chosen on the dev questions."""
     rest, dev = split_corpus(load_corpus("nsurl2019"), 0.15)
     model, peer = SiameseBert(), load_peer()
 
@@ -109,28 +109,33 @@ def mining() -> None:
     def theirs(texts: list[str]) -> Found:
         return {(int(i), int(j)): score for score, i, j in paraphrase_mining(peer, texts, top_k=DEPTH)}
 
-    rows = []
-    for name, mine in (("SiameseBERT", ours), ("paraphrase_mining", theirs)):
-        outcomes = []
-        for corpus in (dev, split_corpus(rest, 0.25)[1]):
-            groups = question_groups(corpus)
-            texts = [text for group in groups for text in group]
-            known = {frozenset(pair) for group in groups for pair in combinations(group, 2)}
-            found = {
-                frozenset((texts[i], texts[j])): score for (i, j), score in mine(texts).items() if i != j
-            }
-            outcomes.append((np.array(list(found.values())), np.array([pair in known for pair in found])))
-        cut, (scores, right) = best_threshold(*outcomes[0]), outcomes[1]
-        cuts = {f"{name}, best F1 on dev": cut} | (
-            {f"{name}, dedup's default": THRESHOLD} if mine is ours else {}
+    def mined(mine: Callable[[list[str]], Found], corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        """The scores of the pairs found, and which of them are duplicates."""
+        groups = question_groups(corpus)
+        numbers = {text: number for number, group in enumerate(groups) for text in group}
+        texts = list(numbers)
+        found = {(min(i, j), max(i, j)): score for (i, j), score in mine(texts).items() if i != j}
+        return np.array(list(found.values())), np.array(
+            [numbers[texts[i]] == numbers[texts[j]] for i, j in found]
         )
-        for label, value in cuts.items():
-            precision, recall = right[scores >= value].mean(), right[scores >= value].sum() / len(known)
-            rows.append([label, value, precision, recall, 2 * precision * recall / (precision + recall)])
-    print_table(
-        [f"{len(texts):,} texts, {len(known):,} duplicate pairs", "threshold", "precision", "recall", "F1"],
-        rows,
-    )
+
+    test = split_corpus(rest, 0.25)[1]
+    sizes = np.array([len(group) for group in question_groups(test)])
+    known = int((sizes * (sizes - 1) // 2).sum())
+    (our_dev, our_test), (peer_dev, peer_test) = ([mined(f, c) for c in (dev, test)] for f in (ours, theirs))
+    peer_cut = best_threshold(*peer_dev)
+    as_many = np.sort(our_dev[0])[-(peer_dev[0] >= peer_cut).sum()]
+    rows = []
+    for label, cut, (scores, right) in (
+        ("paraphrase_mining, best F1 on dev", peer_cut, peer_test),
+        ("SiameseBERT, as many pairs on dev", as_many, our_test),
+        ("SiameseBERT, best F1 on dev", best_threshold(*our_dev), our_test),
+        ("SiameseBERT, dedup's default", THRESHOLD, our_test),
+    ):
+        precision, recall = right[scores >= cut].mean(), right[scores >= cut].sum() / known
+        rows.append([label, cut, precision, recall, 2 * precision * recall / (precision + recall)])
+    header = [f"{sizes.sum():,} texts, {known:,} duplicate pairs", "threshold", "precision", "recall", "F1"]
+    print_table(header, rows)
 
 
 def threshold() -> None:
@@ -140,8 +145,7 @@ def threshold() -> None:
     scores, same = model.predict(dev.texts), np.array(dev.scores) > 0
     triples = read_triples("dev")
     contrasts = model.predict([(text, contrast) for _, text, _, contrast in triples])
-    slips = str.maketrans("أإآةى", "اااهي")
-    respelled = model.predict([(text, text.translate(slips).rstrip(".؟")) for _, text, _, _ in triples])
+    respelled = model.predict([(text, misspell(text)) for _, text, _, _ in triples])
     kinds = {
         "respellings": respelled,
         "duplicate questions": scores[same],

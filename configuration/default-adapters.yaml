@@ -7,13 +7,14 @@ revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 encoder: adapters
 adapter_rank: 16
 anchor: true
+misspell: 0.25
 dropout: 0.0
 cpu_bf16: true
 train_data:
   - written-everyday
   - written-hard
   - written-en-ar
-  - written-contrasts
+  - written-contrasts*0.7
   - semrel-arq-train*0.5
   - semrel-ary-train
 dev_fraction: 0.1

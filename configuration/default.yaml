@@ -7,17 +7,19 @@ reset_head: true
 encoder: frozen
 cpu_bf16: true
 train_data:
-  - semeval2017-msrvid*6
+  - semeval2017-msrvid*8
   - semeval2017-msrpar*3
   - semrel-arq-train
   - semrel-ary-train*1.5
-  - written-everyday*0.07
+  - written-everyday*0.035
   - written-en-ar*0.4
-  - written-near-copies*1.2
+  - written-near-copies
+  - written-contrasts*0.07
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
-num_train_epochs: 3
+num_train_epochs: 6
 per_device_train_batch_size: 128
 learning_rate: 0.12
 warmup_steps: 0.05
-metric_for_best_model: mse
+# So few weights do not overfit, and an early checkpoint wins on dev only by chance.
+load_best_model_at_end: false

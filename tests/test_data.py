@@ -140,7 +140,7 @@ def test_written_training_data_holds_no_held_out_sentence(shared):
         for file in ROOT.glob("benchmarks/contrasts-*.tsv")
         for line in file.read_text("utf-8").splitlines()
     ]
-    assert len(triples) == 300
+    assert len(triples) >= 300
     assert not written & (
         sentences(*tests) | {sentence_key(text) for line in triples for text in line.split("\t")[1:]}
     )

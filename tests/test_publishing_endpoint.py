@@ -68,7 +68,7 @@ def similarity(source, sentences):
         ({"inputs": ["رجل", "ولد"], "parameters": {"top_k": 0}}, "top_k"),
         ({"inputs": ["رجل", "ولد"], "parameters": 3}, "parameters"),
         (similarity("رجل", "ولد"), "a list of texts"),
-        (similarity(7, ["ولد"]), "first text must be a string"),
+        (similarity(7, ["ولد"]), "first text must be text"),
         (similarity("رجل", ["\ud800"]), "not valid Unicode"),
         (similarity("رجل", ["ولد"] * 1001), "1,001 pairs; the limit is 1,000"),
         (similarity("رجل", ["a" * 300_000]), "300,000 characters"),

@@ -14,8 +14,10 @@ from safetensors.torch import load_file
 from transformers import Trainer
 
 from modeling_siamesebert import SiameseBert
+from modeling_siamesebert.data.catalogue import load_corpus
 from modeling_siamesebert.data.discretization import fit_levels
 from modeling_siamesebert.training.corpora import load_run_data
+from modeling_siamesebert.training.examples import Examples
 from modeling_siamesebert.training.recipe import parse_settings, recipe_names
 from modeling_siamesebert.training.wiring import training_arguments
 
@@ -128,6 +130,19 @@ def test_two_stages_and_dialect_corpora(train, shared):
     assert any(
         value.any() for name, value in load_file("part/trained.safetensors").items() if "adapter_up" in name
     )
+
+
+def test_a_misspelt_text_is_anchored_to_its_right_spelling(tiny):
+    corpus = load_corpus("sample").select(range(8))
+    examples = Examples(tiny)
+    rows = examples.training_dataset([corpus], [1], batch=1, misspelt=1).to_list()
+    examples.cache_anchors()
+    batch = examples(rows)
+    right = tiny.scorer.prepare(tiny.reader.read([text for pair in corpus.texts for text in pair], str))
+    closest = (batch["anchors"] @ right.pooled.T).max(1)
+    assert closest.values.min() > 0.9999
+    assert sorted(closest.indices.tolist()) == list(range(16))
+    assert not set("أإة") & set(tiny.tokenizer.decode(batch["input_ids"].flatten()))
 
 
 def test_a_folder_is_not_overwritten_by_accident(train, cli, backbones, tmp_path):

@@ -1,6 +1,7 @@
 """Expands the bundled word lists into the hash table that the aligned head reads."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from modeling_siamesebert.model.lexicon import (
     CONCEPT_LIMIT,
     DIGITS,
     DOUBTFUL_NEGATOR,
+    ENDINGS,
+    LOOKALIKE,
     NEGATOR,
     POLES,
     PROBES,
@@ -20,9 +23,16 @@ from modeling_siamesebert.model.lexicon import (
 )
 from modeling_siamesebert.model.spelling import word_hashes
 
-_NEGATOR_KINDS = {"sure": NEGATOR, "doubtful": DOUBTFUL_NEGATOR, "cancelling": CANCELS_NEGATOR}
+_NEGATOR_KINDS = {
+    "sure": NEGATOR,
+    "doubtful": DOUBTFUL_NEGATOR,
+    "cancelling": CANCELS_NEGATOR,
+    "lookalike": LOOKALIKE,
+}
 _CONJUNCTIONS = ("", "و")
 _PROCLITICS = ("", "ال", "ب", "بال", "ل", "لل")
+
+Entry = tuple[int, int]  # A word's hash, and a concept.
 
 
 class LexiconTable(NamedTuple):
@@ -31,6 +41,7 @@ class LexiconTable(NamedTuple):
     oppositions: int
 
 
+@cache
 def lexicon_table() -> LexiconTable:
     oppositions = bundled_rows("opposites.tsv")
     listed = list(_negators_and_numbers())
@@ -40,16 +51,29 @@ def lexicon_table() -> LexiconTable:
         for side, words in enumerate(row)
         for word in words.split()
     ]
-    taken = {key for key, _ in _keys(listed + poles)}
-    inflected = [(form, concept) for word, concept in poles for form in _inflections(word)]
-    # A listed word is never read as an inflection of another: بعد is not ب + عد.
-    keys = {*_keys(listed + poles), *(entry for entry in _keys(inflected) if entry[0] not in taken)}
+    listed_keys, pole_keys = _keys(listed), _keys(poles)
+    prefixed = _keys([(form, concept) for word, concept in poles for form in _inflections(word)])
+    known = {key for key, _ in pole_keys + prefixed}
+    # The head takes no ending off a word that is in the table, so باردا needs the concepts of بارد too.
+    ended = _keys([(word + ending, concept) for word, concept in poles if word[2:] for ending in ENDINGS])
+    inflected = prefixed + [entry for entry in ended if entry[0] in known]
+    keys = {*listed_keys, *pole_keys, *_inflected_entries(inflected, listed_keys, pole_keys)}
     entries = np.array(sorted(key * CONCEPT_LIMIT + concept for key, concept in keys))
 
     slots = 2 * len(entries) + 1
     while (table := _place(entries, slots)) is None:
         slots += len(entries) // 10 + 1
     return LexiconTable(torch.from_numpy(table), slots, len(oppositions))
+
+
+def _inflected_entries(inflected: list[Entry], listed: list[Entry], poles: list[Entry]) -> set[Entry]:
+    """An inflection yields to a negator or number, and to its own opposite: زوجة is not زوج + ة."""
+    taken, opposed = {key for key, _ in listed}, {(key, (concept - POLES) // 2) for key, concept in poles}
+    return {
+        (key, concept)
+        for key, concept in inflected
+        if key not in taken and (key, (concept - POLES) // 2) not in opposed
+    }
 
 
 def _place(entries: np.ndarray, slots: int) -> np.ndarray | None:
@@ -64,7 +88,7 @@ def _place(entries: np.ndarray, slots: int) -> np.ndarray | None:
     return table
 
 
-def _keys(words: list[tuple[str, int]]) -> list[tuple[int, int]]:
+def _keys(words: list[tuple[str, int]]) -> list[Entry]:
     hashes, _, after = word_hashes(torch.from_numpy(spell([word for word, _ in words])).long())
     return list(zip((hashes * (after == 0)).sum(1).tolist(), (concept for _, concept in words), strict=True))
 

@@ -10,7 +10,13 @@ from modeling_siamesebert.data.normalization import arabic_normalizer
 from modeling_siamesebert.data.pairs import Corpus
 
 _NORMALIZER = arabic_normalizer()
+# The usual slips: no hamza, no dots on ة, dots on ى.
 _SLIPS = str.maketrans("أإآةى", "اااهي")
+
+
+def misspell(text: str) -> str:
+    """A text as a hurried typist has it, with the usual slips and no closing stop."""
+    return text.translate(_SLIPS).rstrip(".؟") or text
 
 
 def folded_words(text: str) -> list[str]:

@@ -65,6 +65,8 @@ def save_trained_part(model: SiameseBertForPairClassification, folder: Path) -> 
     """Write only what the backbone does not supply. This is how the default model ships."""
     folder.mkdir(parents=True, exist_ok=True)
     weights = {name: value.cpu() for name, value in model.state_dict().items() if _is_trained(name)}
+    # Half precision keeps the part small; the adapters are a slight change to float32 weights.
+    weights |= {name: value.half() for name, value in weights.items() if ".adapter_" in name}
     save_file(weights, folder / _PART_WEIGHTS)
     settings = {name: getattr(model.config, name) for name in _SETTINGS}
     (folder / _PART_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")

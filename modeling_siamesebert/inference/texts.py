@@ -8,13 +8,11 @@ from transformers import TokenizersBackend
 
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
+from modeling_siamesebert.model.similarity_pipeline import text_fault
 
 logger = logging.getLogger(__name__)
 
 Tokens = tuple[int, ...]
-
-# Far more than any real text needs; it spares tokenizing a huge text only to refuse it.
-_CHARACTERS_PER_TOKEN = 50
 
 
 def as_list(items: Any, name: str, expected: str) -> list[Any]:
@@ -48,14 +46,8 @@ class TextReader:
         """Each text's ids, without special tokens. `name` says what to call a faulty item."""
         limit = self._config.max_tokens
         for index, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise InputError(f"{name(index)} must be text, not {_describe(text)}")
-            if len(text) > limit * _CHARACTERS_PER_TOKEN:
-                raise InputError(f"{name(index)} has {len(text):,} characters; the limit is {limit:,} tokens")
-            try:
-                text.encode()
-            except UnicodeEncodeError:
-                raise InputError(f"{name(index)} is not valid Unicode text") from None
+            if fault := text_fault(text, limit):
+                raise InputError(f"{name(index)} {fault}")
 
         # Calling the tokenizer with padding or truncation leaves them switched on in its backend.
         self._backend.no_padding()

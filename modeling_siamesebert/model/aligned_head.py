@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, normalize, pad, softplus
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
-from .lexicon import CONFLICTS, Lexicon, conflicts
+from .lexicon import CONFLICTS, PROBE_GAIN, Lexicon, conflicts
 from .spelling import SPACE, Spelling, compare_ngrams, ngram_sets, text_hashes
 
 # The part of the head that each distance belongs to, and its log weight before training.
@@ -23,11 +23,11 @@ _DISTANCES = (
     ("characters", -3.0),  # Bigrams.
     ("characters", -3.0),  # Trigrams.
     ("characters", -4.0),  # Trigrams, stretched to tell a little overlap from none.
+    ("characters", -2.0),  # Trigrams times alignment: other letters cost little where the meaning is covered.
 )
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
 _NEAR_ZERO = 1e-4
 _RESPELLED = 0.05
-_PROBE_GAIN = 8  # Unit vectors have small entries.
 _SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
 
 
@@ -78,7 +78,7 @@ class AlignedHead(nn.Module):
         letters = self.spelling(ids)
         spelled = ((letters.codes != 0) & (letters.codes != SPACE)).sum(1).clamp(min=1)
         arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled
-        dialect = self.dialect_probe(pooled.detach())[:, 0] * _PROBE_GAIN
+        dialect = self.dialect_probe(pooled.detach())[:, 0] * PROBE_GAIN
         return AlignedTexts(
             mask,
             vectors,
@@ -108,6 +108,7 @@ class AlignedHead(nn.Module):
             bigrams,
             trigrams,
             -(1 - 0.95 * trigrams).log(),
+            trigrams * torch.minimum(mean_a, mean_b),
         ]
         distance = (self._distance_weights(a, b) * torch.stack(distances, 1)).sum(1)
 

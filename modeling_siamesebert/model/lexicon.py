@@ -11,7 +11,8 @@ from .spelling import POINT, SPACE, ZERO, Letters, is_digit, offsets, shift, wor
 NEGATOR = 1
 DOUBTFUL_NEGATOR = 2  # Negates in some contexts only, like ما.
 CANCELS_NEGATOR = 3  # لا يزال and لا بد deny nothing.
-DIGITS = 4  # Ten for each of units, tens and hundreds, so that 25 and خمسة وعشرون agree.
+LOOKALIKE = 4  # Shaped like a negated verb, as مراكش is.
+DIGITS = 5  # Ten for each of units, tens and hundreds, so that 25 and خمسة وعشرون agree.
 SCALES = DIGITS + 30  # Thousand, million, billion.
 DECIMALS = SCALES + 3  # Ten for each of three places.
 POLES = DECIMALS + 30  # Two for each opposition.
@@ -19,11 +20,10 @@ POLES = DECIMALS + 30  # Two for each opposition.
 CONCEPT_LIMIT = 2**16  # An entry is `hash * CONCEPT_LIMIT + concept`.
 PROBES = 16  # An entry lies this close to the slot `hash % slots`.
 CONFLICTS = 5
-_ENDINGS = ("ه", "ت", "ا", "ي", "ك", "ات", "ان", "ين", "ون", "وا", "نا", "ها", "هم", "تم", "ته", "يه", "يا")
-_DOUBTFUL_PRIOR = (
-    2  # Log-odds: a doubtful negator negates more often than the words that the probe learns from.
-)
-_PROBE_GAIN = 8  # Unit vectors have small entries.
+ENDINGS = ("ه", "ت", "ا", "ي", "ك", "ات", "ان", "ين", "ون", "وا", "نا", "ها", "هم", "تم", "ته", "يه", "يا")
+# Log-odds: a doubtful negator negates more often than the words that the probe learns from.
+_DOUBTFUL_PRIOR = 2
+PROBE_GAIN = 8  # Unit vectors have small entries.
 
 
 class Lexicon(nn.Module):
@@ -39,34 +39,33 @@ class Lexicon(nn.Module):
         self.negator_probe = nn.Linear(config.encoder_config.hidden_size, 1)
 
     def forward(self, letters: Letters, vectors: Tensor) -> Tensor:
-        """What each text mentions (S, M): its negators, its numbers, then +1 or -1 for each opposition."""
-        concepts, doubtful = self._look_up(letters.codes)
-        mentioned = torch.cat([concepts.flatten(1), *_digit_concepts(letters.codes)], 1)
+        """What each text mentions (S, M): its negators, its numbers, then each side of each opposition."""
+        concepts, doubtful, wrapped = self._look_up(letters.codes)
+        mentioned = torch.cat([concepts.flatten(1), wrapped * NEGATOR, *_digit_concepts(letters.codes)], 1)
         counts = vectors.new_zeros(vectors.shape[0], self.concepts)
         counts = counts.scatter_add(1, mentioned, torch.ones_like(mentioned, dtype=counts.dtype))
-        negates = (self._negator_odds(letters, vectors) + _DOUBTFUL_PRIOR).sigmoid().detach()
+        negates = (self._negator_odds(letters, vectors) + _DOUBTFUL_PRIOR).sigmoid()
         negation = (counts[:, NEGATOR] + (negates * doubtful).sum(1) - counts[:, CANCELS_NEGATOR]).relu()
-        poles = counts[:, POLES:].clamp(max=1)
-        return torch.cat([negation[:, None], counts[:, DIGITS:POLES], poles[:, 0::2] - poles[:, 1::2]], 1)
+        return torch.cat([negation[:, None], counts[:, DIGITS:]], 1)
 
     def probe_loss(self, letters: Letters, vectors: Tensor) -> Tensor:
         """Teaches the probe to tell sure negators from ordinary words, which needs no labels."""
-        concepts, doubtful = self._look_up(letters.codes)
+        concepts, doubtful, wrapped = self._look_up(letters.codes)
         following = pad(letters.codes, (0, 1))[:, 1:]
         teaches = (following == SPACE) & ~doubtful
         losses = binary_cross_entropy_with_logits(
             self._negator_odds(letters, vectors),
-            (concepts == NEGATOR).any(2).to(vectors.dtype),
+            ((concepts == NEGATOR).any(2) | wrapped).to(vectors.dtype),
             pos_weight=vectors.new_tensor(20),
             reduction="none",
         )
         return ((losses * teaches).sum(1) / teaches.sum(1).clamp(min=1)).mean()
 
     def _negator_odds(self, letters: Letters, vectors: Tensor) -> Tensor:
-        return self.negator_probe(vectors.detach())[..., 0].gather(1, letters.tokens) * _PROBE_GAIN
+        return self.negator_probe(vectors.detach())[..., 0].gather(1, letters.tokens) * PROBE_GAIN
 
-    def _look_up(self, codes: Tensor) -> tuple[Tensor, Tensor]:
-        """The concepts of the word that ends at each letter (S, C, PROBES), and the doubtful negators."""
+    def _look_up(self, codes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The concepts of the word that ends at each letter (S, C, PROBES); if it may, or does, negate."""
         hashes, before, after = word_hashes(codes)
         position = torch.arange(codes.shape[1], device=codes.device)
         nearby = self.entries[(hashes % self.slots)[..., None] + torch.arange(PROBES, device=codes.device)]
@@ -78,15 +77,19 @@ class Lexicon(nn.Module):
         concepts = concepts * (found & ((after == 0)[..., None] | (is_stem[..., None] & (concepts >= POLES))))
         # Dialects join the negator to the verb, or wrap the verb in it: مابعرف, معرفتش.
         first, second = (pad(codes, (0, 1)).gather(1, position - before + step) for step in (0, 1))
-        joined = (first == ord("م")) & ((second == ord("ا")) | (codes == ord("ش"))) & (before >= 4)
-        return concepts, (concepts == DOUBTFUL_NEGATOR).any(2) | (joined & (after == 0) & ~listed)
+        unlisted = (first == ord("م")) & (before >= 4) & (after == 0) & ~listed
+        wrapped = unlisted & (codes == ord("ش"))
+        joined = unlisted & (second == ord("ا")) & ~wrapped
+        return concepts, (concepts == DOUBTFUL_NEGATOR).any(2) | joined, wrapped
 
 
 def conflicts(a: Tensor, b: Tensor) -> Tensor:
     """How two texts' mentions disagree, each way from 0 to 1: (N, CONFLICTS)."""
     numbers = slice(1, 1 + POLES - DIGITS)
     negated = (a[:, 0] - b[:, 0]).abs().clamp(max=1)
-    opposed = (-a * b)[:, numbers.stop :].relu().sum(1).clamp(max=1)
+    # One text has more of one side, and the other more of the other.
+    surplus = (a - b)[:, numbers.stop :]
+    opposed = (-surplus[:, 0::2] * surplus[:, 1::2]).relu().sum(1).clamp(max=1)
     differ = (a - b)[:, numbers].abs().sum(1).clamp(max=1)
     both_count = torch.minimum(a[:, numbers].sum(1), b[:, numbers].sum(1)).clamp(max=1)
     return torch.stack(
@@ -119,5 +122,5 @@ def _digit_concepts(codes: Tensor) -> tuple[Tensor, Tensor]:
 def _precedes_ending(codes: Tensor, before: Tensor, after: Tensor) -> Tensor:
     ahead = pad(codes, (0, 2))
     rest = ahead[:, 1:-1] * 2**21 + ahead[:, 2:] * (after == 2)
-    endings = codes.new_tensor([ord(ending[0]) * 2**21 + ord(ending[1:] or "\0") for ending in _ENDINGS])
+    endings = codes.new_tensor([ord(ending[0]) * 2**21 + ord(ending[1:] or "\0") for ending in ENDINGS])
     return (before >= 2) & (after <= 2) & (rest[..., None] == endings).any(2)

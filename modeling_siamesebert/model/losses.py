@@ -38,5 +38,5 @@ def dialect_loss(log_odds: Tensor, is_dialect: Tensor | None) -> Tensor:
 
 
 def drift_loss(pooled: Tensor, anchors: Tensor) -> Tensor:
-    """How far each text's pooled vector has turned from where the encoder first had it."""
+    """How far each text's pooled vector has turned from its anchor."""
     return (1 - torch.cosine_similarity(pooled, anchors)).mean()

@@ -75,18 +75,25 @@ class SentenceSimilarityPipeline(Pipeline):
         return {"score": score, "levels": output["logits"][0].float().softmax(0).tolist()}
 
 
+def text_fault(text: Any, max_tokens: int) -> str | None:
+    """Why this cannot go to the tokenizer, if it cannot."""
+    if not isinstance(text, str):
+        return f"must be text, not {text if text is None or isinstance(text, float) else type(text).__name__}"
+    if len(text) > max_tokens * _CHARACTERS_PER_TOKEN:
+        return f"has {len(text):,} characters; the limit is {max_tokens:,} tokens"
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return "is not valid Unicode text"
+    return None
+
+
 def _texts(pair: Any, max_tokens: int) -> list[str]:
     if isinstance(pair, Mapping) and {"text", "text_pair"} <= pair.keys():
         pair = (pair["text"], pair["text_pair"])
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise ValueError('expected two texts, as [a, b] or {"text": a, "text_pair": b}')
     for name, text in zip(_SIDES, pair, strict=True):
-        if not isinstance(text, str):
-            raise ValueError(f"{name} must be a string, not {type(text).__name__}")
-        if len(text) > max_tokens * _CHARACTERS_PER_TOKEN:
-            raise ValueError(f"{name} has {len(text):,} characters; the limit is {max_tokens:,} tokens")
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise ValueError(f"{name} is not valid Unicode") from None
+        if fault := text_fault(text, max_tokens):
+            raise ValueError(f"{name} {fault}")
     return list(pair)

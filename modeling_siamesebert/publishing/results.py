@@ -5,7 +5,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult
 
-from modeling_siamesebert.evaluation.report import METRIC_NAMES
+from modeling_siamesebert.evaluation.report import METRIC_NAMES, markdown_table
 
 Result = dict[str, Any]
 
@@ -19,11 +19,15 @@ _SEMREL_OVERLAP = {"arq": 171, "ary": 208}
 def results_table(results: list[Result]) -> str:
     """Markdown, with a column for each metric that any of the results has."""
     metrics = [name for name in METRIC_NAMES if any(name in result["metrics"] for result in results)]
-    rows = [["data", "pairs", *(METRIC_NAMES[name] for name in metrics)], ["---"] * (2 + len(metrics))]
-    for result in results:
-        cells = [_cell(result["metrics"].get(name)) for name in metrics]
-        rows.append([f"`{result['dataset']}`", f"{result['pairs']:,}", *cells])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if results else ""
+    rows = (
+        [
+            f"`{result['dataset']}`",
+            f"{result['pairs']:,}",
+            *(_cell(result["metrics"].get(name)) for name in metrics),
+        ]
+        for result in results
+    )
+    return markdown_table(["data", "pairs", *map(METRIC_NAMES.__getitem__, metrics)], rows) if results else ""
 
 
 def caveats(results: list[Result], trained_on: set[str]) -> list[str]:

@@ -15,6 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from modeling_siamesebert.data.catalogue import CATALOGUE
 from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
+from modeling_siamesebert.data.splitting import misspell
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
 from modeling_siamesebert.inference.texts import Tokens
@@ -22,6 +23,7 @@ from modeling_siamesebert.model.layout import laid_out_length
 
 # Relatedness is more generous than similarity: this power brings 2.5 down to 1.8, and keeps 0 and 5.
 _RELATEDNESS_POWER = 1.5
+_SIDES = ("first", "second")
 
 
 class Examples:
@@ -33,13 +35,17 @@ class Examples:
         self._texts: list[Tokens] = []
         self._states: list[np.ndarray] = []
         self._anchors: Tensor | None = None
+        # A training text's anchor is the vector of its right spelling.
+        self._sources: dict[int, Tokens] = {}
 
     def dataset(self, corpora: Sequence[Corpus]) -> Dataset:
         return Dataset.from_list([row for corpus in corpora for row in self._rows(corpus)])
 
-    def training_dataset(self, corpora: Sequence[Corpus], weights: Sequence[float], batch: int) -> Dataset:
-        """One epoch, with each corpus repeated or sampled by its weight."""
-        random = np.random.default_rng(0)
+    def training_dataset(
+        self, corpora: Sequence[Corpus], weights: Sequence[float], batch: int, misspelt: float = 0.0
+    ) -> Dataset:
+        """One epoch: each corpus repeated or sampled by its weight, with a share of texts misspelt."""
+        random, typist = np.random.default_rng(0), np.random.default_rng(1)
         named = [CATALOGUE.get(corpus.name) for corpus in corpora]
         dialects = [bool(data and data.is_dialect) for data in named]
         rows = []
@@ -47,7 +53,7 @@ class Examples:
             zip(corpora, weights, dialects, strict=True), 1
         ):
             chosen = np.resize(random.permutation(len(corpus)), math.ceil(len(corpus) * weight))
-            own = self._rows(corpus.select(chosen))
+            own = self._training_rows(corpus.select(chosen), typist.random((len(chosen), 2)) < misspelt)
             if any(dialects) and self._model.config.head == "aligned":
                 for row in own:
                     row["scale_ids"] = number * is_dialect
@@ -67,18 +73,22 @@ class Examples:
         with tempfile.TemporaryFile(dir=folder) as file:
             stored = np.memmap(file, np.float32, "w+", shape=(int(ends[-1]), hidden))
         self._states = np.split(np.asarray(stored), ends[:-1])
-        for index, states in self._encoded():
+        for index, states in self._encoded(self._texts):
             self._states[index][:] = states.numpy()
 
     def cache_anchors(self) -> None:
-        self._anchors = torch.empty(len(self._texts), self._model.config.encoder_config.hidden_size)
-        for index, states in self._encoded():
-            self._anchors[index] = normalize(states.mean(0), dim=0)
+        sources = list(dict.fromkeys(self._sources.values()))
+        pooled = {
+            sources[index]: normalize(states.mean(0), dim=0) for index, states in self._encoded(sources)
+        }
+        # Dev texts have none. Theirs stay zero, which adds a constant to the dev loss.
+        self._anchors = torch.zeros(len(self._texts), self._model.config.encoder_config.hidden_size)
+        self._anchors[list(self._sources)] = torch.stack([pooled[text] for text in self._sources.values()])
 
     def __call__(self, rows: list[dict[str, Any]]) -> dict[str, Tensor]:
         config = self._model.config
         opening, closing = (config.cls_token_id,), (config.sep_token_id,)
-        pairs = [[opening + self._texts[row[side]] + closing for side in ("first", "second")] for row in rows]
+        pairs = [[opening + self._texts[row[side]] + closing for side in _SIDES] for row in rows]
         input_ids = pad_sequence([torch.tensor(a + b) for a, b in pairs], True, config.pad_token_id)
         first_lengths = torch.tensor([len(a) for a, _ in pairs])
         batch = {
@@ -88,18 +98,26 @@ class Examples:
         }
         for name in rows[0].keys() & {"labels", "scale_ids", "is_dialect"}:
             batch[name] = torch.tensor([row[name] for row in rows])
-        texts = [row[side] for side in ("first", "second") for row in rows]
+        texts = [row[side] for side in _SIDES for row in rows]
         if self._states:
             batch["encoder_states"] = pad_sequence([torch.from_numpy(self._states[i]) for i in texts], True)
         if self._anchors is not None:
             batch["anchors"] = self._anchors[texts]
         return batch
 
-    def _rows(self, corpus: Corpus) -> list[dict[str, Any]]:
+    def _training_rows(self, corpus: Corpus, slips: np.ndarray) -> list[dict[str, Any]]:
         texts = [text for pair in corpus.texts for text in pair]
-        tokens = self._model.reader.read(
-            texts, lambda index: f"{corpus.name}: the text {texts[index][:40]!r}"
-        )
+        typed = [misspell(text) if slip else text for text, slip in zip(texts, slips.flat, strict=True)]
+        rows = self._rows(corpus, typed)
+        sources = self._read(corpus, texts)
+        self._sources.update(zip((row[side] for row in rows for side in _SIDES), sources, strict=True))
+        return rows
+
+    def _read(self, corpus: Corpus, texts: list[str]) -> list[Tokens]:
+        return self._model.reader.read(texts, lambda index: f"{corpus.name}: the text {texts[index][:40]!r}")
+
+    def _rows(self, corpus: Corpus, texts: list[str] | None = None) -> list[dict[str, Any]]:
+        tokens = self._read(corpus, texts or [text for pair in corpus.texts for text in pair])
         for text in tokens:
             if self._numbers.setdefault(text, len(self._texts)) == len(self._texts):
                 self._texts.append(text)
@@ -108,11 +126,11 @@ class Examples:
             for a, b, score in zip(tokens[0::2], tokens[1::2], corpus.scores, strict=True)
         ]
 
-    def _encoded(self) -> Iterator[tuple[int, Tensor]]:
+    def _encoded(self, texts: list[Tokens]) -> Iterator[tuple[int, Tensor]]:
         scorer = self._model.scorer
-        with progress_bar(len(self._texts), "texts") as bar:
-            for batch in length_batches([len(text) + 2 for text in self._texts], scorer.batch_tokens):
-                ids, states = scorer.encode([self._texts[index] for index in batch])
+        with progress_bar(len(texts), "texts") as bar:
+            for batch in length_batches([len(text) + 2 for text in texts], scorer.batch_tokens):
+                ids, states = scorer.encode([texts[index] for index in batch])
                 lengths = (ids != self._model.config.pad_token_id).sum(1).tolist()
                 for index, row, length in zip(batch, states.cpu(), lengths, strict=True):
                     yield index, row[:length]

@@ -24,6 +24,7 @@ def record_training(
         "adapter_rank": recipe.adapter_rank if recipe.encoder == "adapters" else None,
         "adapter_scale": recipe.adapter_scale if recipe.adapter_scale != 1 else None,
         "anchor": recipe.anchor or None,
+        "misspell": recipe.misspell or None,
         **length,
         "batch_size": arguments.train_batch_size
         * arguments.world_size

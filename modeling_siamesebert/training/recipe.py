@@ -46,6 +46,7 @@ class Recipe:
     adapter_scale: float = _setting(1.0, "the share of the starting model's unmerged adapters to keep")
     reset_head: bool = _setting(False, "train the starting model's aligned head from the beginning")
     anchor: bool = _setting(False, "hold the encoder's pooled vectors close to where they started")
+    misspell: float = _setting(0.0, "the share of training texts to give the usual spelling slips")
     cpu_bf16: bool = _setting(False, "use mixed precision on a CPU too, if it has bfloat16 natively")
     cpu_threads: int | None = _setting(None, "threads for training on a CPU (default: one for each core)")
     tune_embeddings: bool = _setting(False, "a tuned encoder's word embeddings learn too")
@@ -125,6 +126,8 @@ def _check(recipe: Recipe) -> None:
         raise InputError("use_attention, normalize and truncate describe a new model: pass --backbone")
     if not 0 < recipe.dev_fraction < 1:
         raise InputError(f"dev_fraction must lie between 0 and 1, not {recipe.dev_fraction}")
+    if not 0 <= recipe.misspell <= 1:
+        raise InputError(f"misspell must lie between 0 and 1, not {recipe.misspell}")
     if recipe.adapter_rank < 1:
         raise InputError(f"adapter_rank must be 1 or more, not {recipe.adapter_rank}")
     if recipe.trained_part_dir and recipe.encoder == "tuned":

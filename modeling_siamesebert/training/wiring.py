@@ -91,7 +91,7 @@ def trainable_model(recipe: Recipe, data: RunData, arguments: TrainingArguments)
 def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArguments, data: RunData) -> Trainer:
     examples = Examples(model)
     batch = arguments.train_batch_size * arguments.world_size * arguments.gradient_accumulation_steps
-    train = examples.training_dataset(data.train, data.weights, batch)
+    train = examples.training_dataset(data.train, data.weights, batch, recipe.misspell)
     dev = examples.dataset(data.dev)
     if recipe.encoder == "frozen":
         examples.cache_states(Path(arguments.output_dir or "."))
