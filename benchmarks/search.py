@@ -20,8 +20,8 @@ from sentence_transformers.util import paraphrase_mining, semantic_search
 
 from modeling_siamesebert import SearchIndex, SiameseBert
 from modeling_siamesebert.data.catalogue import load_corpus
-from modeling_siamesebert.data.pairs import Corpus
-from modeling_siamesebert.data.splitting import misspell, split_corpus
+from modeling_siamesebert.data.pairs import Corpus, Pair
+from modeling_siamesebert.data.splitting import misspell, sentence_key, split_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import best_threshold, difference
 from modeling_siamesebert.inference.deduplication import THRESHOLD
@@ -29,6 +29,17 @@ from modeling_siamesebert.inference.deduplication import THRESHOLD
 DEPTH = 10
 # For each text, its nearest others and their scores.
 Found = dict[tuple[int, int], float]
+
+
+def nsurl() -> Corpus:
+    """With one spelling of each question. Otherwise finding a copy with a stray space counts as wrong."""
+    corpus = load_corpus("nsurl2019")
+    first: dict[str, str] = {}
+    pairs = [
+        Pair(first.setdefault(sentence_key(a), a), first.setdefault(sentence_key(b), b), score)
+        for a, b, score in corpus.pairs
+    ]
+    return Corpus(corpus.name, [pair for pair in pairs if pair.first != pair.second], binary=True)
 
 
 def question_groups(corpus: Corpus) -> list[list[str]]:
@@ -41,7 +52,7 @@ def question_groups(corpus: Corpus) -> list[list[str]]:
 
 
 def all_questions() -> list[str]:
-    questions = sorted({text for pair in load_corpus("nsurl2019").texts for text in pair})
+    questions = sorted({text for pair in nsurl().texts for text in pair})
     random.Random(0).shuffle(questions)
     return questions
 
@@ -62,7 +73,7 @@ def shortlist() -> None:
 
 def retrieval() -> None:
     """One question of a group is the query; the corpus is every question that is not a query."""
-    groups = [group for group in question_groups(load_corpus("nsurl2019")) if len(group) > 1]
+    groups = [group for group in question_groups(nsurl()) if len(group) > 1]
     chance = random.Random(0)
     asked = {chance.choice(group): group for group in chance.sample(groups, 1000)}
     texts, queries = [text for text in all_questions() if text not in asked], list(asked)
@@ -98,8 +109,8 @@ def retrieval() -> None:
 
 
 def mining() -> None:
-    """Each system lists each text's nearest others. Every threshold is chosen on the dev questions."""
-    rest, dev = split_corpus(load_corpus("nsurl2019"), 0.15)
+    """Each system lists each text's nearest others. No threshold is chosen by the test labels."""
+    rest, dev = split_corpus(nsurl(), 0.15)
     model, peer = SiameseBert(), load_peer()
 
     def ours(texts: list[str]) -> Found:
@@ -124,11 +135,11 @@ def mining() -> None:
     known = int((sizes * (sizes - 1) // 2).sum())
     (our_dev, our_test), (peer_dev, peer_test) = ([mined(f, c) for c in (dev, test)] for f in (ours, theirs))
     peer_cut = best_threshold(*peer_dev)
-    as_many = np.sort(our_dev[0])[-(peer_dev[0] >= peer_cut).sum()]
+    as_many = np.sort(our_test[0])[-(peer_test[0] >= peer_cut).sum()]
     rows = []
     for label, cut, (scores, right) in (
         ("paraphrase_mining, best F1 on dev", peer_cut, peer_test),
-        ("SiameseBERT, as many pairs on dev", as_many, our_test),
+        ("SiameseBERT, as many pairs", as_many, our_test),
         ("SiameseBERT, best F1 on dev", best_threshold(*our_dev), our_test),
         ("SiameseBERT, dedup's default", THRESHOLD, our_test),
     ):
@@ -141,7 +152,7 @@ def mining() -> None:
 def threshold() -> None:
     """The dev data behind dedup's default."""
     model = SiameseBert()
-    dev = split_corpus(load_corpus("nsurl2019"), 0.15)[1]
+    dev = split_corpus(nsurl(), 0.15)[1]
     scores, same = model.predict(dev.texts), np.array(dev.scores) > 0
     triples = read_triples("dev")
     contrasts = model.predict([(text, contrast) for _, text, _, contrast in triples])
@@ -153,7 +164,7 @@ def threshold() -> None:
         "contrasts": contrasts,
     }
     header = ["dropped at", *(f"of {len(values)} {name}" for name, values in kinds.items())]
-    cuts = (4.0, 4.5, 4.75, 4.9)
+    cuts = (4.0, 4.5, 4.9, 4.95, 4.99)
     print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 

@@ -18,7 +18,7 @@ def register(commands: Commands) -> None:
     add("file", metavar="FILE")
     add("--output", type=Path, metavar="FILE", help="where the kept rows go (default: CSV on stdout)")
     add("--report", type=Path, metavar="FILE", help="list each dropped row with its match and score")
-    add("--threshold", type=float, help="the score from which a row is a duplicate (default: 4.9)")
+    add("--threshold", type=float, help="the score from which a row is a duplicate (default: 4.99)")
     add("--reference", metavar="FILE", help="drop the rows that match a row of this file instead")
     add("--reference-column", metavar="COLUMN", help="the reference's text column (default: as for FILE)")
     add_model_arguments(parser)

@@ -17,7 +17,7 @@ from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
 from modeling_siamesebert.inference.store import TextStore, score_stored
 from modeling_siamesebert.inference.texts import as_list
 
-THRESHOLD = 4.9
+THRESHOLD = 4.99
 _CANDIDATES = 10
 _BLOCK = 512
 
