@@ -93,7 +93,7 @@ def test_each_reading_of_known_predictions(cli, folder):
     (folder / CELL / "predictions.json").write_text(json.dumps(record))
 
     result = cli("reproduce", "--report_only", "--output_dir", folder, "--prediction", "top")
-    assert "| mBERT | attention | MSRvid | 1 of 3 | undefined |" in result.out
+    assert "| mBERT (custom) | attention | MSRvid | 1 of 3 | undefined |" in result.out
     assert figures(folder, prediction="top")["pearson"]["value"] is None
     exact = figures(folder, prediction="top", checkpoint="test", gold="discretised")
     assert (exact["epoch"], exact["pearson"]["value"], exact["mse"]["value"]) == (2, 1, 0)
@@ -128,6 +128,7 @@ def test_an_interrupted_grid_resumes_to_the_same_predictions(cli, flags, finishe
 def test_other_settings_do_not_replace_a_finished_cell(cli, flags, folder, finished):
     result = cli("reproduce", *flags, "--output_dir", folder, "--seed", 1)
     assert result.status == 2
+    assert "other settings" in result.err
     assert "--overwrite_output_dir" in result.err
     assert stored(folder) == stored(finished)
 
@@ -155,7 +156,7 @@ def test_a_missing_backbone_fails_with_its_cause_and_keeps_the_table(cli, flags,
     result = cli("reproduce", *flags, *other, "--output_dir", folder)
     assert result.status == 2
     assert "could not load the backbone" in result.err
-    assert "| mBERT | attention | MSRvid | " in result.out
+    assert "| mBERT (custom) | attention | MSRvid | " in result.out
 
 
 @pytest.mark.parametrize(
@@ -165,6 +166,7 @@ def test_a_missing_backbone_fails_with_its_cause_and_keeps_the_table(cli, flags,
         (["--train_file", "mine.csv"], "does not apply"),
         (["--num_train_epoch", "1"], "did you mean num_train_epochs"),
         (["--backbone", "folder"], "--backbones"),
+        (["--num_train_epochs", "0"], "above 0"),
         (["--report_only"], "no such folder"),
     ],
 )

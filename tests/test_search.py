@@ -127,7 +127,12 @@ def test_by_default_respellings_go_and_contrasts_stay(shared, real):
         return [json.loads(line) for line in (shared / "cases" / name).read_text("utf-8").splitlines()]
 
     same = [(case["plain"], case["typed"]) for case in cases("same-text.jsonl")]
-    for pair in [*same, ("إلى أين ذهبت المعلمة؟", "الي اين ذهبت المعلمه"), ("إمارة", "اماره"), ("آسفة", "اسفه")]:
+    for pair in [
+        *same,
+        ("إلى أين ذهبت المعلمة؟", "الي اين ذهبت المعلمه"),
+        ("إمارة", "اماره"),
+        ("آسفة", "اسفه"),
+    ]:
         assert deduplicate(real, pair).kept == (0,), pair
     different = [case[key] for case in cases("contrasts.jsonl") for key in ("text", "contrast")]
     different += ["بدي سكر مع الشاي لو سمحت", "ما بدي سكر مع الشاي لو سمحت"]

@@ -47,7 +47,7 @@ def run(arguments: Sequence[str]) -> None:
                 cell_run.run()
             except InputError as error:
                 failures[cell_run.cell.backbone] = error
-                logger.warning("%s was not run: %s", cell_run.cell.name, error)
+                logger.warning("%s could not be run", cell_run.cell.name)
 
     if output.is_dir():
         report = Report(output)
@@ -55,14 +55,15 @@ def run(arguments: Sequence[str]) -> None:
         print(report.table(Reading(*(getattr(chosen, name) for name in READINGS))))
         logger.info("Every reading is in %s", output / "results.md")
     if failures:
-        raise InputError(f"some cells were not run: {next(iter(failures.values()))}")
+        raise InputError("; ".join(dict.fromkeys(map(str, failures.values()))))
 
 
 def _parser() -> Parser:
     parser = Parser(
         prog="siamesebert reproduce",
         description=f"{_HELP.capitalize()}. Run it again to resume.",
-        epilog="Other flags, such as --num_train_epochs and --data_dir, are those of `siamesebert train`.",
+        epilog="Other flags, such as --num_train_epochs and --data_dir, are those of `siamesebert train`. "
+        "--backbone FOLDER supplies the weights for the one backbone that --backbones names.",
         allow_abbrev=False,
     )
     add = parser.add_argument_group("the cells to run").add_argument

@@ -45,6 +45,8 @@ def from_backbone(
     Example:
         >>> model, tokenizer = from_backbone("google-bert/bert-base-multilingual-cased", head="paper")
     """
+    if (isinstance(backbone, Path) or backbone.startswith(("/", "."))) and not Path(backbone).is_dir():
+        raise InputError(f"no such backbone folder: {backbone}")
     with loading_backbone(backbone):
         encoder = load_encoder(str(backbone), revision)
         original = BackboneTokenizer.of(AutoTokenizer.from_pretrained(str(backbone), revision=revision))

@@ -1,10 +1,10 @@
 """A model's card, from the template in model_cards/ and the facts in its config."""
 
-from importlib.resources import files
 from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
+from modeling_siamesebert.data.bundle import shipped_folder
 from modeling_siamesebert.data.catalogue import CATALOGUE
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.licences import licence_for
@@ -60,7 +60,7 @@ def model_card(model: SiameseBert, repo_id: str | None = None) -> ModelCard:
     )
     return ModelCard.from_template(
         data,
-        template_str=(files("modeling_siamesebert.model_cards") / "template.md").read_text(encoding="utf-8"),
+        template_str=(shipped_folder("model_cards") / "template.md").read_text(encoding="utf-8"),
         title=title,
         repo_id=repo_id,
         config=config,

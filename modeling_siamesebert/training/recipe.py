@@ -5,18 +5,18 @@ import difflib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
 import yaml
 from transformers import HfArgumentParser, TrainingArguments
 
+from modeling_siamesebert.data.bundle import shipped_folder
 from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.normalization import Normalization
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 
-_RECIPES = files("modeling_siamesebert.configuration")
+_RECIPES = shipped_folder("configuration")
 _LAST_STAGE_ONLY = ("first_stage", "test_data", "trained_part_dir", "resume_from_checkpoint", "push_to_hub")
 
 
@@ -114,6 +114,8 @@ def _settings(flags: dict[str, Any]) -> Settings:
     recipe = Recipe(**{item.name: values[item.name] for item in fields(Recipe) if item.name in values})
     _check(recipe)
     trainer = {item.name: values[item.name] for item in fields(TrainingArguments) if item.name in values}
+    if trainer.get("num_train_epochs", 1) <= 0:
+        raise InputError(f"num_train_epochs must be above 0, not {trainer['num_train_epochs']:g}")
     return Settings(recipe, trainer, ReadOptions.from_arguments(argparse.Namespace(**values)), flags)
 
 

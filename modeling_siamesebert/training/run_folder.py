@@ -67,7 +67,8 @@ class RunFolder:
             return
         if not (record := self._record()):
             raise InputError(f"{self.path} holds other files; choose a new or empty --output_dir")
-        held = "a finished run" if record["finished"] else "an unfinished run with other settings or data"
+        held = "a finished run" if record["finished"] else "an unfinished run"
+        held += "" if self._is_ours else " with other settings or data"
         raise InputError(
             f"{self.path} holds {held}; choose another --output_dir, or pass --overwrite_output_dir"
         )

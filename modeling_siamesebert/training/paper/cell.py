@@ -47,7 +47,9 @@ class CellRun:
         self.cell = cell
         recipe = ["--recipe", f"paper-{cell.backbone or 'mbert'}"]
         if fixed := parse_settings(flags).flags.keys() & _FIXED_FLAGS:
-            raise InputError(f"--{min(fixed)} does not apply to the paper's grid; see `siamesebert train`")
+            raise InputError(
+                f"the setting {min(fixed)} does not apply to the paper's grid; see `siamesebert train`"
+            )
         own = ["--output_dir", str(output / cell.name), "--eval_strategy", "no", "--save_total_limit", "1"]
         self._settings = parse_settings([*recipe, *_HEAD_FLAGS[cell.head], *own, *flags])
         self._parts = self._split()

@@ -22,6 +22,7 @@ from modeling_siamesebert.training.paper.grid import (
     readings,
 )
 from modeling_siamesebert.training.paper.results import FORMAT_VERSION, CellResult, Figures
+from modeling_siamesebert.training.recipe import read_recipe
 
 _CURVES = {"dev": "dev", "within": "held-out pairs", "sts17": "250 STS17 pairs"}
 
@@ -62,7 +63,7 @@ class Report:
         header = ["backbone", "head", "corpus", "epoch", "Pearson", "MSE", "paper: Pearson / MSE"]
         rows = (
             [
-                *_labels(cell),
+                *_labels(cell, self._results.get(cell)),
                 *self._measured(cell, reading),
                 " / ".join(f"{value:.3f}" for value in (cell.reported or {}).values()),
             ]
@@ -82,7 +83,7 @@ class Report:
         header = ["backbone", "head", "corpus", "epochs", "weights from", "precision", "seed"]
         rows = (
             [
-                *_labels(result.cell),
+                *_labels(result.cell, result),
                 f"{result.epochs[-1]:g}",
                 *(result.record["settings"][name] for name in ("backbone", "precision", "seed")),
                 Estimate(result.training_fit, math.nan, math.nan),
@@ -117,8 +118,12 @@ class Report:
         return stored
 
 
-def _labels(cell: Cell) -> list[str]:
-    return [BACKBONES[cell.backbone] if cell.backbone else "its own", cell.head, CORPORA[cell.corpus]]
+def _labels(cell: Cell, result: CellResult | None) -> list[str]:
+    backbone = BACKBONES[cell.backbone] if cell.backbone else "its own"
+    if cell.backbone and result:
+        expected = read_recipe(f"paper-{cell.backbone}")["backbone"]
+        backbone += "" if result.record["settings"]["backbone"] == expected else " (custom)"
+    return [backbone, cell.head, CORPORA[cell.corpus]]
 
 
 def _figures_as_json(figures: Figures) -> dict[str, Any]:
@@ -140,9 +145,12 @@ def _curves(results: list[CellResult]) -> Figure:
         axes = figure.add_subplot(panels[rows.index((cell.backbone, cell.head)), columns.index(cell.corpus)])
         lines = [axes.plot(result.epochs, result.curve(part), ".-")[0] for part in _CURVES]
         axes.axhline(0, color="lightgrey", linewidth=1, zorder=0)
-        axes.set(title=", ".join(_labels(cell)), xlabel="Epoch", ylabel="Pearson", ylim=(-0.5, 1))
+        axes.set(title=", ".join(_labels(cell, result)), xlabel="Epoch", ylabel="Pearson", ylim=(-0.5, 1))
         loss = axes.twinx()
         lines += loss.plot(result.epochs, np.array(result.losses, dtype=float), "--", color="grey")
+        loss.update_datalim([(result.epochs[0], 0)])
+        loss.autoscale_view()
         loss.set(ylabel="Loss", ylim=(0, None))
-    figure.legend(lines, [*_CURVES.values(), "training loss"], loc="outside lower center", ncols=4)
+    labels = [*_CURVES.values(), "training loss"]
+    figure.legend(lines, labels, loc="outside lower center", ncols=2 * len(columns))
     return figure
