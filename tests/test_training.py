@@ -253,7 +253,8 @@ def test_flags_override_the_recipe(tmp_path):
 @pytest.mark.parametrize("name", recipe_names())
 def test_each_recipe_parses(name):
     flags = ["--train_file", "mine.csv"] if name == "finetune" else []
-    assert training_arguments(parse_settings(["--recipe", name, *flags])).load_best_model_at_end
+    arguments = training_arguments(parse_settings(["--recipe", name, *flags]))
+    assert arguments.load_best_model_at_end == (name not in ("default", "mpnet", "arabic-triplet"))
 
 
 def test_launch_configs_load():

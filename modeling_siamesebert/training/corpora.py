@@ -59,7 +59,7 @@ def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunDa
         raise InputError(
             "every training pair shares a sentence with the dev split, so none is left to train on"
         )
-    logger.info("Training on %s pairs; %s dev pairs choose the checkpoint", f"{kept:,}", f"{held:,}")
+    logger.info("Training on %s pairs, with %s dev pairs", f"{kept:,}", f"{held:,}")
     if dropped := sum(map(len, whole)) - kept - (0 if recipe.dev_data else held):
         logger.info("Left out %s pairs that share a sentence with the dev split", f"{dropped:,}")
     return RunData(train, [float(weight) for _, weight in weighted], dev, read(recipe.test_data or []))

@@ -99,7 +99,7 @@ class CellRun:
         with quiet():
             trainer = build_trainer(model, recipe, arguments, self._data)
             trainer.add_callback(_RecordPredictions(model, scored))
-            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+            trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         history = trainer.state.log_history
         losses = {entry["step"]: entry["loss"] for entry in history if "loss" in entry}
         return {
@@ -136,7 +136,8 @@ class _RecordPredictions(TrainerCallback):
     ) -> None:
         predictions = {name: _predict(self._model, part) for name, part in self._parts.items()}
         epoch = round(state.epoch or 0, 2)
-        state.log_history.append({"epoch": epoch, "step": state.global_step, "predictions": predictions})
+        entry: dict[str, Any] = {"epoch": epoch, "step": state.global_step, "predictions": predictions}
+        state.log_history.append(entry)
 
 
 def _predict(model: SiameseBert, corpus: Corpus) -> dict[str, list[float]]:

@@ -103,7 +103,7 @@ class Report:
         return f"## Corpora\n\n{markdown_table(header, rows)}"
 
     def _as_json(self, cell: Cell) -> dict[str, Any]:
-        stored = cell._asdict() | {"paper": cell.reported, "run": cell in self._results}
+        stored: dict[str, Any] = cell._asdict() | {"paper": cell.reported, "run": cell in self._results}
         if result := self._results.get(cell):
             stored["settings"] = result.record["settings"]
             stored["results"] = [
