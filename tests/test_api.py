@@ -154,3 +154,16 @@ def test_the_default_model_has_the_tokenizer_that_it_was_trained_with(real):
     assert torch.equal(model.head.lexicon.entries, real.model.head.lexicon.entries), (
         "rebuild the default model"
     )
+
+
+def test_scores_follow_a_fused_optimiser(tiny_folder, pairs):
+    model = SiameseBert(tiny_folder, dtype="float32")
+    query, documents = pairs[0][0], [second for _, second in pairs]
+    before = model.predict(pairs), model.rank(query, documents)
+    batch = model.tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
+    model.model(**batch, labels=torch.zeros(len(pairs))).loss.backward()
+    torch.optim.Adam(model.model.encoder.parameters(), lr=0.01, fused=True).step()
+
+    fresh = SiameseBert.from_model(model.model, model.tokenizer)
+    assert model.predict(pairs).tolist() == fresh.predict(pairs).tolist() != before[0].tolist()
+    assert model.rank(query, documents) == fresh.rank(query, documents) != before[1]

@@ -100,6 +100,15 @@ def test_each_reading_of_known_predictions(cli, folder):
     assert figures(folder, prediction="top", checkpoint="test")["mse"]["value"] > 0
 
 
+def test_the_page_gives_the_least_error_that_a_reported_pearson_allows(finished, shared):
+    least = [
+        np.var(load_corpus(name, shared / "data").scores) * (1 - 0.773**2)
+        for name in ("sts17-ar-ar", "semeval2017-msrvid")
+    ]
+    row = "| ArabicBERT | attention | MSRvid | 0.773 | 0.238 | {:.3f} | {:.3f} |".format(*least)
+    assert row in (finished / "results.md").read_text()
+
+
 def test_the_parts_divide_the_corpus(finished, shared):
     gold = stored(finished)["gold"]
     corpus = load_corpus("semeval2017-msrvid", shared / "data")
@@ -117,7 +126,10 @@ def test_an_interrupted_grid_resumes_to_the_same_predictions(cli, flags, finishe
         return original(*arguments, **options)
 
     monkeypatch.setattr(Trainer, "training_step", step)
-    assert cli("reproduce", *flags, "--output_dir", tmp_path).status == 130
+    stopped = cli("reproduce", *flags, "--output_dir", tmp_path)
+    assert stopped.status == 130
+    assert "same command resumes" in stopped.err
+    assert "| MSRvid |  | not finished |" in cli("reproduce", "--report_only", "--output_dir", tmp_path).out
     assert "Resuming" in cli("reproduce", *flags, "--output_dir", tmp_path).err
     assert stored(tmp_path) == stored(finished)
     taken = len(steps)

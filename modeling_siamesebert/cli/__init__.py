@@ -38,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"siamesebert: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        if arguments[:1] in (["train"], ["reproduce"]):
+            print("\nStopped. The same command resumes from the last checkpoint.", file=sys.stderr)
         return 130
     finally:
         logger.removeHandler(notices)

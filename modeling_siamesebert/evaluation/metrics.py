@@ -28,8 +28,12 @@ class Estimate(NamedTuple):
         return f"{self.value:.3f}" + ("" if np.isnan(self.low) else f" [{self.low:.3f}, {self.high:.3f}]")
 
     def to_dict(self) -> dict[str, float | None]:
-        """Ready for JSON. Undefined is `None`."""
-        return {key: None if np.isnan(x) else round(x, 6) for key, x in self._asdict().items()}
+        return {key: for_json(value) for key, value in self._asdict().items()}
+
+
+def for_json(value: float) -> float | None:
+    """Rounded, and `None` where undefined."""
+    return None if np.isnan(value) else round(float(value), 6)
 
 
 def pearson(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairCl
 # A head's `prepare` returns a named tuple of tensors, with one row for each text.
 Prepared = Any
 Progress = Callable[[int], object]
+WeightsVersion = tuple[list[tuple[int, int]], list[float]]
 
 _BATCH_TOKENS = {"cpu": 2048}
 _ACCELERATOR_BATCH_TOKENS = 32768
@@ -29,7 +30,7 @@ class Scorer:
         self.model = model
         self.dtype = dtype
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
-        self._packed: tuple[list[tuple[int, int]], PackedEncoder] | None = None
+        self._packed: tuple[WeightsVersion, PackedEncoder] | None = None
 
     def rows(self, texts: Sequence[Tokens]) -> Tensor:
         """The encoder's input for these texts."""
@@ -81,9 +82,12 @@ class Scorer:
         repeated = type(query)(*(field.expand(count, *field.shape[1:]) for field in query))
         return self.model.expected_scores(self.model.head(repeated, documents)[0])
 
-    def weights_version(self) -> list[tuple[int, int]]:
+    def weights_version(self) -> WeightsVersion:
         """Changes when training does, so that what was derived from the old weights is not used again."""
-        return [(id(parameter), parameter._version) for parameter in self.model.parameters()]
+        parameters = list(self.model.parameters())
+        # PyTorch does not count a fused optimiser's step, or a write through `.data`; a sample shows them.
+        sample = torch.stack([parameter.data[(-1,) * parameter.ndim] for parameter in parameters])
+        return [(id(parameter), parameter._version) for parameter in parameters], sample.tolist()
 
     def _packed_encoder(self) -> PackedEncoder:
         version = self.weights_version()

@@ -109,8 +109,9 @@ class Examples:
         texts = [text for pair in corpus.texts for text in pair]
         typed = [misspell(text) if slip else text for text, slip in zip(texts, slips.flat, strict=True)]
         rows = self._rows(corpus, typed)
-        sources = self._read(corpus, texts)
-        self._sources.update(zip((row[side] for row in rows for side in _SIDES), sources, strict=True))
+        numbers = [row[side] for row in rows for side in _SIDES]
+        sources = self._read(corpus, texts) if slips.any() else [self._texts[number] for number in numbers]
+        self._sources.update(zip(numbers, sources, strict=True))
         return rows
 
     def _read(self, corpus: Corpus, texts: list[str]) -> list[Tokens]:

@@ -80,7 +80,7 @@ def train(
 
     outcome = None
     if arguments.should_save:
-        after = _dev_agreement(SiameseBert.from_model(model.model, model.tokenizer, model.scorer.dtype), data)
+        after = _dev_agreement(model, data)
         kept_start = bool(recipe.model) and not recipe.reset_head and after < before
         if kept_start:
             model = SiameseBert(

@@ -141,9 +141,7 @@ class _RecordPredictions(TrainerCallback):
 
 
 def _predict(model: SiameseBert, corpus: Corpus) -> dict[str, list[float]]:
-    # A new wrapper, since a fused optimiser changes weights without the scorer's cache noticing.
-    current = SiameseBert.from_model(model.model, model.tokenizer, model.scorer.dtype)
-    chances = current.predict_levels(corpus.texts, show_progress_bar=False).astype(np.float64)
+    chances = model.predict_levels(corpus.texts, show_progress_bar=False).astype(np.float64)
     values = np.array(model.config.level_values)
     return {"expected": (chances @ values).round(6).tolist(), "top": values[chances.argmax(1)].tolist()}
 

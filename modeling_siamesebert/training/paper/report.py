@@ -2,14 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from modeling_siamesebert.evaluation.metrics import Estimate
+from modeling_siamesebert.evaluation.metrics import Estimate, for_json
 from modeling_siamesebert.evaluation.report import markdown_table
 from modeling_siamesebert.training.paper.grid import (
     BACKBONES,
@@ -21,7 +22,7 @@ from modeling_siamesebert.training.paper.grid import (
     cells,
     readings,
 )
-from modeling_siamesebert.training.paper.results import FORMAT_VERSION, CellResult, Figures
+from modeling_siamesebert.training.paper.results import CORPUS_PARTS, FORMAT_VERSION, CellResult, Figures
 from modeling_siamesebert.training.recipe import read_recipe
 
 _CURVES = {"dev": "dev", "within": "held-out pairs", "sts17": "250 STS17 pairs"}
@@ -35,6 +36,7 @@ class Report:
         found = (CellResult.read(cell, output) for cell in cells())
         self._results = {result.cell: result for result in found if result}
         self._trained = [result for cell, result in self._results.items() if cell.head != DEFAULT]
+        self._by_corpus = {cell.corpus: result for cell, result in self._results.items()}
         self._cells = [cell for cell in cells() if cell.reported or cell in self._results]
         self._figures = {
             (cell, reading): result.figures(reading)
@@ -48,6 +50,7 @@ class Report:
             "# The paper's experiment\n\nIntervals are 95% percentile bootstraps over the pairs.",
             self._runs(),
             self._corpora(),
+            self._bounds(),
             *map(self.table, readings()),
         ]
         (self._output / "results.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
@@ -73,7 +76,7 @@ class Report:
 
     def _measured(self, cell: Cell, reading: Reading) -> Sequence[object]:
         if cell not in self._results:
-            return ["", "not run", ""]
+            return ["", "not finished" if (self._output / cell.name).exists() else "not run", ""]
         if (figures := self._figures[cell, reading]) is None:
             return ["", "trained on these pairs", ""]
         last = self._results[cell].epochs[-1]
@@ -93,14 +96,28 @@ class Report:
         return f"## Runs\n\n{markdown_table([*header, 'last Pearson on the training pairs'], rows)}"
 
     def _corpora(self) -> str:
-        header = ["corpus", "training pairs", "dev", "held out", "gold variance", "that of the 250 pairs"]
+        header = ["corpus", "training pairs", "dev", "held out", "gold range", "gold variance"]
+        rows = (
+            [
+                CORPORA[corpus],
+                *(len(result.gold(part)) for part in CORPUS_PARTS),
+                f"{result.corpus_gold.min():g} to {result.corpus_gold.max():g}",
+                result.corpus_gold.var(),
+                result.gold("sts17").var(),
+            ]
+            for corpus, result in self._by_corpus.items()
+        )
+        return f"## Corpora\n\n{markdown_table([*header, 'that of the 250 pairs'], rows)}"
+
+    def _bounds(self) -> str:
+        header = ["backbone", "head", "corpus", "Pearson", "MSE", "least MSE: 250 pairs", "whole corpus"]
         rows = []
-        for corpus, result in {cell.corpus: result for cell, result in self._results.items()}.items():
-            parts = [result.gold(part) for part in ("train", "dev", "within")]
-            rows.append(
-                [CORPORA[corpus], *map(len, parts), np.concatenate(parts).var(), result.gold("sts17").var()]
-            )
-        return f"## Corpora\n\n{markdown_table(header, rows)}"
+        for cell in self._cells:
+            if cell.reported and (result := self._by_corpus.get(cell.corpus)):
+                unexplained = 1 - cell.reported["pearson"] ** 2
+                least = (gold.var() * unexplained for gold in (result.gold("sts17"), result.corpus_gold))
+                rows.append([*_labels(cell, None), *cell.reported.values(), *least])
+        return f"## The least MSE that the paper's Pearson allows\n\n{markdown_table(header, rows)}"
 
     def _as_json(self, cell: Cell) -> dict[str, Any]:
         stored: dict[str, Any] = cell._asdict() | {"paper": cell.reported, "run": cell in self._results}
@@ -112,26 +129,26 @@ class Report:
                 if (figures := self._figures[cell, reading])
             ]
         if result and cell.head != DEFAULT:
-            (stored["training_fit"],) = _defined([result.training_fit])
+            stored["training_fit"] = for_json(result.training_fit)
             stored["curves"] = {"epoch": result.epochs, "loss": result.losses}
-            stored["curves"] |= {part: _defined(result.curve(part)) for part in _CURVES}
+            stored["curves"] |= {part: list(map(for_json, result.curve(part))) for part in _CURVES}
         return stored
 
 
 def _labels(cell: Cell, result: CellResult | None) -> list[str]:
     backbone = BACKBONES[cell.backbone] if cell.backbone else "its own"
     if cell.backbone and result:
-        expected = read_recipe(f"paper-{cell.backbone}")["backbone"]
-        backbone += "" if result.record["settings"]["backbone"] == expected else " (custom)"
+        backbone += "" if result.record["settings"]["backbone"] == _hub_name(cell.backbone) else " (custom)"
     return [backbone, cell.head, CORPORA[cell.corpus]]
+
+
+@cache
+def _hub_name(backbone: str) -> str:
+    return read_recipe(f"paper-{backbone}")["backbone"]
 
 
 def _figures_as_json(figures: Figures) -> dict[str, Any]:
     return {"epoch": figures.epoch, "pearson": figures.pearson.to_dict(), "mse": figures.mse.to_dict()}
-
-
-def _defined(values: Iterable[float]) -> list[float | None]:
-    return [None if math.isnan(value) else round(float(value), 6) for value in values]
 
 
 def _curves(results: list[CellResult]) -> Figure:

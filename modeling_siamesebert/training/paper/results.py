@@ -13,6 +13,7 @@ from modeling_siamesebert.training.paper.grid import Cell, Reading
 
 FORMAT_VERSION = 1
 PREDICTIONS = "predictions.json"
+CORPUS_PARTS = ("train", "dev", "within")
 
 
 class Figures(NamedTuple):
@@ -52,6 +53,10 @@ class CellResult:
     def training_fit(self) -> float:
         """Pearson on the training pairs after the last epoch."""
         return float(pearson(np.array(self.record["training_fit"]["expected"]), self.gold("train")))
+
+    @property
+    def corpus_gold(self) -> np.ndarray:
+        return np.concatenate([self.gold(part) for part in CORPUS_PARTS])
 
     def gold(self, part: str, kind: str = "continuous") -> np.ndarray:
         """Discretised, a score becomes the mean training score of its class, as the predictions are."""
