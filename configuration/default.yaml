@@ -2,18 +2,20 @@
 format_version: 1
 first_stage: default-adapters
 # At full strength the adapters make the encoder forget what it knew of captions.
-adapter_scale: 0.35
+adapter_scale: 0.5
 reset_head: true
 encoder: frozen
 cpu_bf16: true
 train_data:
   - semeval2017-msrvid*8
   - semeval2017-msrpar*3
-  - semrel-arq-train
+  - semrel-arq-train*1.5
   - semrel-ary-train*1.5
-  - written-everyday*0.035
+  - written-everyday*0.05
+  - written-hard*0.04
   - written-en-ar*0.4
   - written-near-copies
+  - written-word-order*2
   - written-contrasts*0.07
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]

@@ -7,11 +7,13 @@ cpu_bf16: true
 train_data:
   - semeval2017-msrvid*8
   - semeval2017-msrpar*3
-  - semrel-arq-train
+  - semrel-arq-train*1.5
   - semrel-ary-train*1.5
-  - written-everyday*0.035
+  - written-everyday*0.05
+  - written-hard*0.04
   - written-en-ar*0.4
   - written-near-copies
+  - written-word-order*2
   - written-contrasts*0.07
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]

@@ -145,15 +145,14 @@ def test_shared_contrasts(shared, real):
         assert contrast < min(paraphrase, 4), case["text"]
 
 
-def test_the_default_model_has_the_tokenizer_that_it_was_trained_with(real):
+def test_the_default_model_has_the_current_tokenizer_and_word_lists(real):
     origin = real.config.provenance
     model, tokenizer = from_backbone(origin["backbone"], origin["backbone_revision"])
     for current in (tokenizer, real.tokenizer):
         current("نص")  # Each call resets the padding and truncation that the last one left.
     assert tokenizer.backend_tokenizer.to_str() == real.tokenizer.backend_tokenizer.to_str()
-    assert torch.equal(model.head.lexicon.entries, real.model.head.lexicon.entries), (
-        "rebuild the default model"
-    )
+    for name, table in model.head.named_buffers():
+        assert torch.equal(table, real.model.head.get_buffer(name)), "rebuild the default model"
 
 
 def test_scores_follow_a_fused_optimiser(tiny_folder, pairs):

@@ -17,8 +17,9 @@ from transformers import (
 )
 
 from modeling_siamesebert.data.errors import InputError, first_line
-from modeling_siamesebert.data.lexicon import lexicon_table
+from modeling_siamesebert.data.lexicon import lexicon_table, opposition_count
 from modeling_siamesebert.data.normalization import Normalization
+from modeling_siamesebert.data.thesaurus import thesaurus_table
 from modeling_siamesebert.data.tokenization import (
     SPECIAL_ROLES,
     BackboneTokenizer,
@@ -55,10 +56,11 @@ def from_backbone(
         settings.setdefault("provenance", {"backbone": str(backbone), "backbone_revision": revision})
     if settings.get("head", "aligned") != "aligned":
         return assemble(encoder, original, settings, normalize)
-    lexicon = lexicon_table()
-    settings |= {"lexicon_slots": lexicon.slots, "oppositions": lexicon.oppositions}
-    model, tokenizer = assemble(encoder, original, settings, normalize)
-    model.get_buffer("head.lexicon.entries").copy_(lexicon.entries)
+    tables = {"lexicon": lexicon_table(), "thesaurus": thesaurus_table()}
+    settings |= {"tables": {name: table.shape for name, table in tables.items()}}
+    model, tokenizer = assemble(encoder, original, settings | {"oppositions": opposition_count()}, normalize)
+    for name, table in tables.items():
+        model.get_submodule(f"head.{name}.table").load_state_dict(table._asdict())
     return model, tokenizer
 
 
@@ -79,7 +81,7 @@ def assemble(
     settings: dict[str, Any],
     normalize: Normalization = "full",
 ) -> Loaded:
-    """Put together all that follows from the backbone, leaving the lexicon empty."""
+    """Put together all that follows from the backbone, leaving the word tables empty."""
     with quiet():
         tokenizer = pair_tokenizer(
             original,

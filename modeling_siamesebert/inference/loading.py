@@ -22,7 +22,7 @@ DEFAULT = "default"
 _PART_WEIGHTS, _PART_SETTINGS = "trained.safetensors", "settings.json"
 _SETTINGS = (
     *("format_version", "head", "window", "max_tokens", "adapter_rank", "without"),
-    *("lexicon_slots", "oppositions", "provenance"),
+    *("tables", "oppositions", "provenance"),
 )
 
 

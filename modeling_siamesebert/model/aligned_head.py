@@ -12,7 +12,9 @@ from torch.nn.functional import logsigmoid, normalize, pad, softplus
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
 from .lexicon import CONFLICTS, PROBE_GAIN, Lexicon, conflicts
-from .spelling import SPACE, Spelling, compare_ngrams, ngram_sets, text_hashes
+from .spelling import Letters, Spelling, compare_trigrams, text_hashes, trigram_sets
+from .thesaurus import Thesaurus, match_words, trade_places
+from .words import Words, read_words
 
 # The part of the head that each distance belongs to, and its log weight before training.
 _DISTANCES = (
@@ -20,10 +22,11 @@ _DISTANCES = (
     ("alignment", -1.2),  # The side that is covered less.
     ("alignment", -1.2),  # The side that is covered more.
     ("worst_token", -3.0),
-    ("characters", -3.0),  # Bigrams.
     ("characters", -3.0),  # Trigrams.
     ("characters", -4.0),  # Trigrams, stretched to tell a little overlap from none.
-    ("characters", -2.0),  # Trigrams times alignment: other letters cost little where the meaning is covered.
+    ("thesaurus", -1.0),  # The words that have no synonym, by how far each lies: the side that has more.
+    ("thesaurus", -1.0),  # The side that has less.
+    ("thesaurus", -3.0),  # The same words, however far they lie.
 )
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
 _NEAR_ZERO = 1e-4
@@ -38,7 +41,10 @@ class AlignedTexts(NamedTuple):
     vectors: Tensor  # (S, L, H), unit length
     pooled: Tensor  # (S, H), unit length
     spelling: Tensor  # (S,) a hash
-    ngrams: Tensor  # (S, C, 2)
+    trigrams: Tensor  # (S, C)
+    word_vectors: Tensor  # (S, W, H), unit length
+    word_weights: Tensor  # (S, W), 0 for padding
+    senses: Tensor  # (S, W, SENSES)
     mentions: Tensor  # (S, M), from the lexicon
     register: Tensor  # (S, 2): the log-odds of dialect, and the share of Arabic letters
 
@@ -49,11 +55,12 @@ class AlignedHead(nn.Module):
         self.config = config
         self.spelling = Spelling(config)
         self.lexicon = Lexicon(config)
+        self.thesaurus = Thesaurus(config)
         self.dialect_probe = nn.Linear(config.encoder_config.hidden_size, 1)
         self.sharpness = nn.Parameter(torch.empty(1))
         self.log_weights = nn.Parameter(torch.empty(_REGISTERS, len(_DISTANCES)))
-        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS))
-        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS))
+        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS + 1))  # The last is word order.
+        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS + 1))
         self.cut_gaps = nn.Parameter(torch.empty(LEVELS - 2))
         self.steepness = nn.Parameter(torch.empty(1))
 
@@ -76,7 +83,9 @@ class AlignedHead(nn.Module):
         vectors = normalize(states, dim=2)
         pooled = normalize((mask[:, None].to(states.dtype) @ states)[:, 0], dim=1)
         letters = self.spelling(ids)
-        spelled = ((letters.codes != 0) & (letters.codes != SPACE)).sum(1).clamp(min=1)
+        words = read_words(letters.codes)
+        word_weights, senses = self.thesaurus(words)
+        spelled = words.lengths.sum(1).clamp(min=1)
         arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled
         dialect = self.dialect_probe(pooled.detach())[:, 0] * PROBE_GAIN
         return AlignedTexts(
@@ -84,10 +93,17 @@ class AlignedHead(nn.Module):
             vectors,
             pooled,
             text_hashes(letters.codes),
-            ngram_sets(letters.codes),
-            self.lexicon(letters, vectors),
+            trigram_sets(letters.codes),
+            _word_vectors(letters, words, vectors),
+            word_weights.to(states.dtype),
+            senses,
+            self.lexicon(letters, words, vectors),
             torch.stack([dialect, arabic], 1),
         )
+
+    def probe_loss(self, ids: Tensor, vectors: Tensor) -> Tensor:
+        letters = self.spelling(ids)
+        return self.lexicon.probe_loss(letters, read_words(letters.codes), vectors)
 
     def forward(self, a: AlignedTexts, b: AlignedTexts) -> tuple[Tensor, Tensor]:
         """Return log-probabilities (N, 6) and how each token of `a` attends to `b` (N, La, Lb)."""
@@ -98,27 +114,28 @@ class AlignedHead(nn.Module):
         b_to_a = energy.masked_fill(~a.mask[:, :, None], -torch.inf).softmax(1)
         mean_a, worst_a = _uncovered((a_to_b * gaps).sum(2), a.mask)
         mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.mask)
-        unshared, total = (counts.to(gaps.dtype) for counts in compare_ngrams(a.ngrams, b.ngrams))
-        bigrams, trigrams = (unshared / total.clamp(min=1)).unbind(1)
+        unshared, total = (counts.to(gaps.dtype) for counts in compare_trigrams(a.trigrams, b.trigrams))
+        trigrams = unshared / total.clamp(min=1)
+        matched = match_words(a.senses, b.senses)
         distances = [
             (1 - (a.pooled * b.pooled).sum(1)).clamp(min=0),
             torch.maximum(mean_a, mean_b),
             torch.minimum(mean_a, mean_b),
             (worst_a + worst_b) / 2,
-            bigrams,
             trigrams,
             -(1 - 0.95 * trigrams).log(),
-            trigrams * torch.minimum(mean_a, mean_b),
+            *_word_distances(a, b, matched),
         ]
         distance = (self._distance_weights(a, b) * torch.stack(distances, 1)).sum(1)
 
         # A conflict is decisive between near copies, and says little where much else differs too.
-        nearness = (-((unshared[:, 1:] / self.conflict_reach.exp()) ** 3)).exp()
-        penalty = (self.conflict_weights.exp() * conflicts(a.mentions, b.mentions) * nearness).sum(1)
-        penalty = penalty / (total[:, 1] / _SENTENCE_TRIGRAMS).clamp(min=1) ** 2
-        distance = distance + penalty * self.config.uses("lexicon")
+        nearness = (-((unshared[:, None] / self.conflict_reach.exp()) ** 3)).exp()
+        stated = conflicts(a.mentions, b.mentions) * self.config.uses("lexicon")
+        swapped = trade_places(matched)[:, None].to(stated.dtype) * self.config.uses("word_order")
+        penalty = (self.conflict_weights.exp() * torch.cat([stated, swapped], 1) * nearness).sum(1)
+        distance = distance + penalty / (total / _SENTENCE_TRIGRAMS).clamp(min=1) ** 2
         # The encoder reads مدرسه and مدرسة as different words; people do not.
-        respelled = (a.spelling == b.spelling) & (total[:, 1] > 0) & self.config.uses("characters")
+        respelled = (a.spelling == b.spelling) & (total > 0) & self.config.uses("characters")
         return self._levels(torch.where(respelled, distance * _RESPELLED, distance)), a_to_b
 
     def _distance_weights(self, a: AlignedTexts, b: AlignedTexts) -> Tensor:
@@ -145,3 +162,22 @@ def _uncovered(gaps: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """The mean of each token's gap to the other text, and the worst: (N,) twice."""
     gaps = gaps * mask
     return gaps.sum(1) / mask.sum(1), gaps.amax(1)
+
+
+def _word_vectors(letters: Letters, words: Words, vectors: Tensor) -> Tensor:
+    """Each token counts by the letters that it gives the word."""
+    texts, tokens = vectors.shape[:2]
+    shares = vectors.new_zeros(texts, (words.lengths.shape[1] + 1) * tokens)
+    places = words.owners * tokens + letters.tokens
+    shares = shares.scatter_add(1, places, torch.ones_like(places, dtype=vectors.dtype))
+    return normalize(shares.view(texts, -1, tokens)[:, 1:] @ vectors, dim=2)
+
+
+def _word_distances(a: AlignedTexts, b: AlignedTexts, matched: Tensor) -> list[Tensor]:
+    """A word with a synonym on the other side is covered. For the rest, the encoder says how far they lie."""
+    gaps = (1 - a.word_vectors @ b.word_vectors.transpose(1, 2)).clamp(0, 1).masked_fill(matched, 0)
+    total_a, total_b = (text.word_weights.sum(1) + _NEAR_ZERO for text in (a, b))
+    mean_a = (gaps.amin(2) * a.word_weights).sum(1) / total_a
+    mean_b = (gaps.amin(1) * b.word_weights).sum(1) / total_b
+    unmatched = (a.word_weights * ~matched.any(2)).sum(1) + (b.word_weights * ~matched.any(1)).sum(1)
+    return [torch.maximum(mean_a, mean_b), torch.minimum(mean_a, mean_b), unmatched / (total_a + total_b)]

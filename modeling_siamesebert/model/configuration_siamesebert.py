@@ -10,7 +10,7 @@ LEVELS = 6
 MAX_TOKENS = 4096
 HEADS = ("aligned", "paper")
 # The parts of the aligned head that `without` can switch off.
-PARTS = ("alignment", "worst_token", "characters", "lexicon", "dialect_gate")
+PARTS = ("alignment", "worst_token", "characters", "thesaurus", "lexicon", "word_order", "dialect_gate")
 _MODEL = "modeling_siamesebert.SiameseBertForPairClassification"
 
 
@@ -32,7 +32,7 @@ class SiameseBertConfig(PreTrainedConfig):
         threshold: The score from which a pair counts as a duplicate, if trained on binary labels.
         provenance: Backbone, data, settings and results, for the model card.
 
-    The remaining arguments describe the tokenizer and the lexicon, and are set when a model is built.
+    The remaining arguments describe the tokenizer and the word tables, and are set when a model is built.
 
     Example:
         >>> SiameseBertConfig(encoder_config=BertConfig(), head="paper").num_labels
@@ -63,7 +63,7 @@ class SiameseBertConfig(PreTrainedConfig):
         sep_token_id: int = 3,
         known_tokens: int | None = None,
         total_tokens: int | None = None,
-        lexicon_slots: int = 0,
+        tables: dict[str, list[int]] | None = None,
         oppositions: int = 0,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
@@ -104,7 +104,7 @@ class SiameseBertConfig(PreTrainedConfig):
         # Ids from `known_tokens` up spell characters that the encoder has no vector for.
         self.known_tokens = known_tokens or self.encoder_config.vocab_size
         self.total_tokens = total_tokens or self.known_tokens
-        self.lexicon_slots = lexicon_slots
+        self.tables = tables or {}  # The slots, rows and width of each.
         self.oppositions = oppositions
         self.format_version = format_version
 

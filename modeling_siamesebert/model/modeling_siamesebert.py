@@ -188,7 +188,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
             elif labels is not None and isinstance(head, AlignedHead):
                 loss = score_loss(logits, scores, labels.to(scores.dtype), scale_ids)
                 loss = loss + dialect_loss(texts.register[:, 0], is_dialect)
-                loss = loss + head.lexicon.probe_loss(head.spelling(ids), texts.vectors)
+                loss = loss + head.probe_loss(ids, texts.vectors)
                 if anchors is not None:
                     loss = loss + _ANCHOR_WEIGHT * drift_loss(texts.pooled, anchors)
         if self.config.num_labels == 1:

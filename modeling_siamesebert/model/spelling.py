@@ -1,4 +1,4 @@
-"""What the letters of a text say, read back from its token ids: n-grams, words and digits."""
+"""What the letters of a text say, read back from its token ids: trigrams, digits and hashes."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .layout import as_size
 TOKEN_WIDTH = 16  # Characters kept of each token.
 SPACE, COMMA, POINT, MINUS, ZERO = (ord(character) for character in " ,.-0")
 HASH_MODULUS = 2**40 - 87  # Prime.
-_CODE_LIMIT = 2**21
+CODE_LIMIT = 2**21
 
 
 class Letters(NamedTuple):
@@ -66,17 +66,16 @@ def is_digit(codes: Tensor) -> Tensor:
     return (codes >= ZERO) & (codes <= ZERO + 9)
 
 
-def ngram_sets(codes: Tensor) -> Tensor:
-    """The distinct character bigrams and trigrams, as numbers: (S, C, 2), with 0 where there is none."""
+def trigram_sets(codes: Tensor) -> Tensor:
+    """The distinct character trigrams, as numbers: (S, C), with 0 where there is none."""
     before, earlier = shift(codes, 1), shift(codes, 2)
-    bigrams = (before * _CODE_LIMIT + codes) * ((codes != 0) & (before != 0))
-    trigrams = (bigrams * _CODE_LIMIT + earlier) * ((bigrams != 0) & (earlier != 0))
-    ordered = torch.stack([bigrams, trigrams], 2).sort(1).values
-    return ordered * (ordered != pad(ordered, (0, 0, 1, 0))[:, :-1])
+    trigrams = ((earlier * CODE_LIMIT + before) * CODE_LIMIT + codes) * ((codes != 0) & (earlier != 0))
+    ordered = trigrams.sort(1).values
+    return ordered * (ordered != shift(ordered, 1))
 
 
-def compare_ngrams(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """How many n-grams only one of two `ngram_sets` has, and how many both hold in all: (N, 2) twice."""
+def compare_trigrams(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """How many trigrams only one of two `trigram_sets` has, and how many both hold in all: (N,) twice."""
     # Sorting keeps the cost near linear, where comparing all with all would not fit a long text.
     merged = torch.cat([a, b], 1).sort(1).values
     present = merged != 0
@@ -96,23 +95,14 @@ def offsets(member: Tensor) -> tuple[Tensor, Tensor]:
     return before * member, (length - 1 - before) * member
 
 
-def word_hashes(codes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """At each letter, the hash of its word so far, and its `offsets` in the word: (S, C) each."""
-    in_word = (codes != 0) & (codes != SPACE)
-    before, after = offsets(in_word)
-    sums = _mix(codes, before).cumsum(1)
-    start = torch.arange(codes.shape[1], device=codes.device) - before
-    return (sums - shift(sums, 1).gather(1, start)) % HASH_MODULUS * in_word, before, after
-
-
 def text_hashes(codes: Tensor) -> Tensor:
     """Equal for texts that differ only in spelling slips and punctuation: (S,)."""
     in_word = (codes != 0) & (codes != SPACE)
     # Counting letters and word starts, since a text may or may not open with a space.
     place = (in_word.long() + (in_word & ~shift(in_word, 1)).long()).cumsum(1)
-    return (_mix(codes, place) * in_word).sum(1)
+    return (mix(codes, place) * in_word).sum(1)
 
 
-def _mix(codes: Tensor, places: Tensor) -> Tensor:
+def mix(codes: Tensor, places: Tensor) -> Tensor:
     mixed = (codes * 2654435761 + (places + 1) * 1540483477) % 2147483647
     return mixed * (mixed + 40503) % HASH_MODULUS
