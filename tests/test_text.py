@@ -88,7 +88,7 @@ def test_different_unknown_words_are_not_identical(real, tiny_folders, a, b):
     for model in (real, SiameseBert(tiny_folders["bert"], dtype="float32")):
         same, different = model.predict([(a, a), (a, b)])
         assert same >= 4.9
-        assert different < 4.8
+        assert different < 4
 
 
 def automodel_score(model, a, b, **options):

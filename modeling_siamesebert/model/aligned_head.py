@@ -85,6 +85,8 @@ class AlignedHead(nn.Module):
         letters = self.spelling(ids)
         words = read_words(letters.codes)
         word_weights, senses = self.thesaurus(words)
+        # The encoder gives one vector to all characters that it lacks, which would make them alike.
+        is_known = ids < self.config.known_tokens
         spelled = words.lengths.sum(1).clamp(min=1)
         arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled
         dialect = self.dialect_probe(pooled.detach())[:, 0] * PROBE_GAIN
@@ -94,7 +96,7 @@ class AlignedHead(nn.Module):
             pooled,
             text_hashes(letters.codes),
             trigram_sets(letters.codes),
-            _word_vectors(letters, words, vectors),
+            _word_vectors(letters, words, vectors * is_known[..., None]),
             word_weights.to(states.dtype),
             senses,
             self.lexicon(letters, words, vectors),
