@@ -175,9 +175,9 @@ class _Matcher:
 
 
 def _swaps_roles(a: str, b: str) -> bool:
-    """Whether two words trade places round a third, as in "from A to B", which the encoder barely notices.
+    """Whether two words trade places round a third, as in "from A to B".
 
-    Moving one word or phrase never reverses three.
+    The aligned head marks that down, but not in a long text, and fine-tuning may teach it not to.
     """
     ours, theirs = Counter(a.split()), Counter(b.split())
     places = {word: place for place, word in enumerate(theirs)}
