@@ -11,7 +11,7 @@ train_data:
   - written-everyday*0.05
   - written-hard*0.04
   - written-near-copies
-  - written-word-order*2
+  - written-structure*2
   - written-contrasts*0.07
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, semrel-arq-test, semrel-ary-test]

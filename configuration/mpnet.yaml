@@ -13,7 +13,7 @@ train_data:
   - written-hard*0.04
   - written-en-ar*0.4
   - written-near-copies
-  - written-word-order*2
+  - written-structure*2
   - written-contrasts*0.07
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]

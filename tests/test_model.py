@@ -178,3 +178,11 @@ def test_a_model_can_be_built_from_a_config_alone(tiny):
 def test_config_refuses(setting, message):
     with pytest.raises(ValueError, match=message):
         SiameseBertConfig(**setting)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_model_still_scores_once_cast(tiny_folder, pairs, dtype):
+    wrapped = SiameseBert(tiny_folder, dtype="float32")
+    exact = forward(wrapped, pairs).scores
+    wrapped.model.to(dtype)
+    torch.testing.assert_close(forward(wrapped, pairs).scores, exact, atol=0.2, rtol=0)

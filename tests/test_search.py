@@ -185,6 +185,20 @@ def test_a_respelling_is_found_even_when_other_texts_lie_nearer(tiny, monkeypatc
     assert (5, 0) in [duplicate[:2] for duplicate in deduplicate(tiny, texts, threshold).dropped]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["هزم الأهلي الزمالك", "هزم الزمالك الأهلي"],
+        ["ترجم من العربية للإنجليزية", "ترجم من الإنجليزية للعربية"],
+        ["الضغط 120/80", "الضغط 80/120"],
+        ["الموعد 3/4/2024", "الموعد 4/3/2024"],
+        ["رغب في العمل", "رغب عن العمل"],
+    ],
+)
+def test_by_default_another_order_or_preposition_stays(real, texts):
+    assert deduplicate(real, texts).kept == (0, 1)
+
+
 def test_swapped_roles_stay_but_a_moved_word_goes(real):
     texts = ["الرحلة من جدة إلى الرياض", "الرحله من الرياض الى جدة", "الكلب يطارد القطة", "القطة يطارد الكلب"]
     moved = ["وصل القطار إلى المحطة", "القطار وصل إلى المحطة"]

@@ -30,6 +30,8 @@ def penalty(tiny_folder):
         ("وصلت فاتورتان", "وصلت ثلاث فواتير"),
         ("نلتقي عالتسعة", "نلتقي عالعشرة"),
         ("بدي قهوة", "ما بدي قهوة"),
+        ("يمكنني الحضور", "لايمكنني الحضور"),
+        ("جاء ويعمل", "جاء ولايعمل"),
         ("كان الدرس صعبا", "كان الدرس سهلا"),
     ],
 )
@@ -46,6 +48,9 @@ def test_a_conflict_lowers_the_score(penalty, pair):
         ("غرفة لستة ضيوف", "غرفة لـ6 ضيوف"),
         ("بلغ الستين", "بلغ 60"),
         ("جاء هو", "جاء غيره"),
+        ("لايمكن الحجز", "لا يمكن الحجز"),
+        ("لايزال هنا", "لا يزال هنا"),
+        ("جاء لايقاف الحرب", "جاء لوقف الحرب"),
         ("ارتفع السعر ثم انخفض", "ارتفع السعر"),
     ],
 )
@@ -60,7 +65,7 @@ def test_a_lookalike_or_synonym_does_not(penalty, pair):
         ("وبسيارتهم", "المركبات"),
         ("سنغادر", "يرحلون"),
         ("علاش", "لماذا"),
-        ("3 قطط", "ثلاث هرات"),
+        ("3 سيارات", "ثلاث مركبات"),
         ("زمردوخ", "وزمردوخ"),
     ],
 )
@@ -83,6 +88,24 @@ def test_it_covers_english_too(real):
     assert whole == pytest.approx(plain.predict([pair]), abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("english", "same", "different"),
+    [
+        ("The store is not open today", "المتجر ليس مفتوحا اليوم", "المتجر مفتوح اليوم"),
+        ("The bus arrived early", "وصلت الحافلة مبكرا", "لم تصل الحافلة مبكرا"),
+        ("I bought three books", "اشتريت ثلاثة كتب", "اشتريت خمسة كتب"),
+    ],
+)
+def test_conflicts_count_across_scripts(real, english, same, different):
+    agreeing, conflicting = real.predict([(english, same), (english, different)])
+    assert agreeing > 4 > conflicting
+
+
+@pytest.mark.parametrize("wordless", [".", "؟", "..."])
+def test_punctuation_is_close_to_no_sentence(real, wordless):
+    assert real.predict([(wordless, "كيف ألغي اشتراكي؟"), ("نعم", wordless)]).max() < 1.5
+
+
 def test_a_rare_word_counts_for_more_than_a_grammar_word(penalty):
     assert penalty("thesaurus", ("رجل يمشي", "رجل يمشي بعكاز")) > penalty(
         "thesaurus", ("رجل يمشي", "هذا رجل يمشي")
@@ -95,8 +118,14 @@ def test_a_rare_word_counts_for_more_than_a_grammar_word(penalty):
         (("رحلة من جدة إلى الرياض", "رحلة من الرياض إلى جدة"), True),
         (("الأسد يطارد النمر", "النمر يلاحق الأسد"), True),
         (("رحلة من جدة إلى الرياض", "رحلة إلى الرياض من جدة"), False),
+        (("تريد لحما أم سمكا", "تريد سمكا أم لحما"), False),
+        (("زرت قطر وعمان والكويت", "زرت الكويت وعمان وقطر"), False),
         (("وصل القطار أمس", "أمس وصل القطار"), False),
     ],
 )
 def test_word_order_counts_only_where_two_words_trade_places(penalty, pair, swapped):
     assert (penalty("word_order", pair) > 0.05) == swapped
+
+
+def test_an_opposite_and_a_swap_cancel_out(penalty):
+    assert penalty("word_order", ("سمير أطول من عادل", "عادل أقصر من سمير")) < -0.05

@@ -92,7 +92,7 @@ CATALOGUE = {
     "written-everyday": _bundled("written-everyday.tsv"),
     "written-hard": _bundled("written-hard.tsv"),
     "written-en-ar": _bundled("written-en-ar.tsv"),
-    "written-word-order": _bundled("written-word-order.tsv"),
+    "written-structure": _bundled("written-structure.tsv"),
     "written-contrasts": _near_copies(paraphrase=4.6, close=4.8, contrast=1.5),
     "written-near-copies": _near_copies(close=4.8, contrast=1.0),
     "semeval2017-train": _semeval("MSRpar", "MSRvid", "SMTeuroparl"),

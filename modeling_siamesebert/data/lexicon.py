@@ -11,6 +11,7 @@ from modeling_siamesebert.model.lexicon import (
     DENIED,
     DIGITS,
     DOUBTFUL_NEGATOR,
+    JOINER,
     LOOKALIKE,
     NEGATOR,
     POLES,
@@ -25,6 +26,7 @@ _NEGATOR_KINDS = {
     "lookalike": LOOKALIKE,
     "denied": DENIED,
     "relative": RELATIVE,
+    "joiner": JOINER,
 }
 
 Concepts = dict[int, set[int]]  # By a word's hash.

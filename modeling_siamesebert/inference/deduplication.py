@@ -1,9 +1,8 @@
 """Removes texts that say what an earlier one says."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple, Self
 
 import torch
@@ -20,6 +19,8 @@ from modeling_siamesebert.inference.texts import as_list
 THRESHOLD = 4.99
 _CANDIDATES = 10
 _BLOCK = 512
+_ARTICLE = re.compile("^و?(بال|ال|لل)")
+_PREPOSITIONS = {*folded_words("من إلى عن على في مع ضد لي لك له لها لنا لكم لهم")}
 
 # The score of a text's best match, and which text that is.
 Best = tuple[float, int]
@@ -168,21 +169,16 @@ class _Matcher:
 
     def _best(self, number: int, keys: Sequence[int], scores: dict[tuple[int, int], float]) -> Best | None:
         close = [(scores[number, key], key) for key in keys if scores[number, key] >= self._threshold]
-        own = self._spellings[number]
-        return max(
-            (best for best in close if not _swaps_roles(own, self._target_spellings[best[1]])), default=None
-        )
+        if self._threshold >= THRESHOLD:
+            own = self._spellings[number]
+            close = [best for best in close if not _may_differ(own, self._target_spellings[best[1]])]
+        return max(close, default=None)
 
 
-def _swaps_roles(a: str, b: str) -> bool:
-    """Whether two words trade places round a third, as in "from A to B".
-
-    The aligned head marks that down, but not in a long text, and fine-tuning may teach it not to.
-    """
-    ours, theirs = Counter(a.split()), Counter(b.split())
-    places = {word: place for place, word in enumerate(theirs)}
-    order = [places[word] for word, count in ours.items() if count == theirs[word] == 1]
-    highest_so_far, lowest_from_here = accumulate(order, max), reversed([*accumulate(reversed(order), min)])
-    return any(
-        high > place > low for high, place, low in zip(highest_so_far, order, lowest_from_here, strict=True)
-    )
+def _may_differ(a: str, b: str) -> bool:
+    """Whether the words change order or a preposition is replaced, which the model can take for no change."""
+    ours, theirs = ([_ARTICLE.sub("", word) for word in text.split()] for text in (a, b))
+    in_both = set(ours) & set(theirs)
+    orders = [[word for word in words if word in in_both] for words in (ours, theirs)]
+    replaced = all(_PREPOSITIONS.intersection(words) - in_both for words in (ours, theirs))
+    return replaced or orders[0] != orders[1]

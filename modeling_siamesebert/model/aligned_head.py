@@ -31,6 +31,7 @@ _DISTANCES = (
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
 _NEAR_ZERO = 1e-4
 _RESPELLED = 0.05
+_TRIGRAMS_A_WORD = 14
 _SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
 
 
@@ -45,6 +46,7 @@ class AlignedTexts(NamedTuple):
     word_vectors: Tensor  # (S, W, H), unit length
     word_weights: Tensor  # (S, W), 0 for padding
     senses: Tensor  # (S, W, SENSES)
+    joins: Tensor  # (S, W)
     mentions: Tensor  # (S, M), from the lexicon
     register: Tensor  # (S, 2): the log-odds of dialect, and the share of Arabic letters
 
@@ -59,8 +61,8 @@ class AlignedHead(nn.Module):
         self.dialect_probe = nn.Linear(config.encoder_config.hidden_size, 1)
         self.sharpness = nn.Parameter(torch.empty(1))
         self.log_weights = nn.Parameter(torch.empty(_REGISTERS, len(_DISTANCES)))
-        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS + 1))  # The last is word order.
-        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS + 1))
+        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS))
+        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS))
         self.cut_gaps = nn.Parameter(torch.empty(LEVELS - 2))
         self.steepness = nn.Parameter(torch.empty(1))
 
@@ -80,11 +82,12 @@ class AlignedHead(nn.Module):
 
     def prepare(self, ids: Tensor, states: Tensor) -> AlignedTexts:
         mask = ids != self.config.pad_token_id
-        vectors = normalize(states, dim=2)
+        vectors = normalize(states, dim=2, eps=_NEAR_ZERO)  # The usual eps is zero in float16.
         pooled = normalize((mask[:, None].to(states.dtype) @ states)[:, 0], dim=1)
         letters = self.spelling(ids)
         words = read_words(letters.codes)
-        word_weights, senses = self.thesaurus(words)
+        meanings = self.thesaurus(words)
+        roles = self.lexicon.look_up(letters, words, meanings.fronts)
         # The encoder gives one vector to all characters that it lacks, which would make them alike.
         is_known = ids < self.config.known_tokens
         spelled = words.lengths.sum(1).clamp(min=1)
@@ -97,15 +100,18 @@ class AlignedHead(nn.Module):
             text_hashes(letters.codes),
             trigram_sets(letters.codes),
             _word_vectors(letters, words, vectors * is_known[..., None]),
-            word_weights.to(states.dtype),
-            senses,
-            self.lexicon(letters, words, vectors),
-            torch.stack([dialect, arabic], 1),
+            meanings.weights.to(states.dtype),
+            meanings.senses,
+            roles.joins,
+            self.lexicon(letters, roles, vectors),
+            torch.stack([dialect, arabic.to(dialect.dtype)], 1),
         )
 
     def probe_loss(self, ids: Tensor, vectors: Tensor) -> Tensor:
         letters = self.spelling(ids)
-        return self.lexicon.probe_loss(letters, read_words(letters.codes), vectors)
+        words = read_words(letters.codes)
+        roles = self.lexicon.look_up(letters, words, self.thesaurus(words).fronts)
+        return self.lexicon.probe_loss(words, roles, vectors)
 
     def forward(self, a: AlignedTexts, b: AlignedTexts) -> tuple[Tensor, Tensor]:
         """Return log-probabilities (N, 6) and how each token of `a` attends to `b` (N, La, Lb)."""
@@ -118,32 +124,43 @@ class AlignedHead(nn.Module):
         mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.mask)
         unshared, total = (counts.to(gaps.dtype) for counts in compare_trigrams(a.trigrams, b.trigrams))
         trigrams = unshared / total.clamp(min=1)
+        sentences = (total / _SENTENCE_TRIGRAMS).clamp(min=1)
         matched = match_words(a.senses, b.senses)
+        words_a, words_b, unmatched = _uncovered_words(a, b, matched)
         distances = [
             (1 - (a.pooled * b.pooled).sum(1)).clamp(min=0),
             torch.maximum(mean_a, mean_b),
             torch.minimum(mean_a, mean_b),
-            (worst_a + worst_b) / 2,
+            (worst_a + worst_b) / 2 / sentences,
             trigrams,
             -(1 - 0.95 * trigrams).log(),
-            *_word_distances(a, b, matched),
+            torch.maximum(words_a, words_b),
+            torch.minimum(words_a, words_b),
+            unmatched / (a.word_weights.sum(1) + b.word_weights.sum(1) + _NEAR_ZERO),
         ]
-        distance = (self._distance_weights(a, b) * torch.stack(distances, 1)).sum(1)
+        mixed = (a.register[:, 1] - b.register[:, 1]).abs()
+        distance = (self._distance_weights(a, b, mixed) * torch.stack(distances, 1)).sum(1)
 
-        # A conflict is decisive between near copies, and says little where much else differs too.
-        nearness = (-((unshared[:, None] / self.conflict_reach.exp()) ** 3)).exp()
-        stated = conflicts(a.mentions, b.mentions) * self.config.uses("lexicon")
-        swapped = trade_places(matched)[:, None].to(stated.dtype) * self.config.uses("word_order")
-        penalty = (self.conflict_weights.exp() * torch.cat([stated, swapped], 1) * nearness).sum(1)
-        distance = distance + penalty / (total / _SENTENCE_TRIGRAMS).clamp(min=1) ** 2
+        # Two scripts share no trigrams, so there the words tell how much differs.
+        differing = torch.where(mixed > 0.5, unmatched * _TRIGRAMS_A_WORD, unshared)
+        distance = distance + self._conflict_penalty(a, b, matched, differing) / sentences**2
         # The encoder reads مدرسه and مدرسة as different words; people do not.
         respelled = (a.spelling == b.spelling) & (total > 0) & self.config.uses("characters")
         return self._levels(torch.where(respelled, distance * _RESPELLED, distance)), a_to_b
 
-    def _distance_weights(self, a: AlignedTexts, b: AlignedTexts) -> Tensor:
+    def _conflict_penalty(
+        self, a: AlignedTexts, b: AlignedTexts, matched: Tensor, differing: Tensor
+    ) -> Tensor:
+        """A conflict is decisive between near copies, and says little where much else differs too."""
+        nearness = (-((differing[:, None] / self.conflict_reach.exp()) ** 3)).exp()
+        swapped = trade_places(matched, a.joins, b.joins).to(nearness.dtype) * self.config.uses("word_order")
+        reads = self.config.uses("lexicon")
+        found = conflicts(a.mentions * reads, b.mentions * reads, swapped)
+        return (self.conflict_weights.exp() * found * nearness).sum(1)
+
+    def _distance_weights(self, a: AlignedTexts, b: AlignedTexts, mixed: Tensor) -> Tensor:
         # The probe learns from dialect labels alone. Left to the scores, it learns to spot corpora.
         dialect = (a.register[:, 0] + b.register[:, 0]).sigmoid().detach() * self.config.uses("dialect_gate")
-        mixed = (a.register[:, 1] - b.register[:, 1]).abs()
         shares = torch.stack([(1 - dialect) * (1 - mixed), dialect * (1 - mixed), mixed], 1)
         used = shares.new_tensor([self.config.uses(part) for part, _ in _DISTANCES])
         return shares @ self.log_weights.exp() * used
@@ -172,14 +189,19 @@ def _word_vectors(letters: Letters, words: Words, vectors: Tensor) -> Tensor:
     shares = vectors.new_zeros(texts, (words.lengths.shape[1] + 1) * tokens)
     places = words.owners * tokens + letters.tokens
     shares = shares.scatter_add(1, places, torch.ones_like(places, dtype=vectors.dtype))
-    return normalize(shares.view(texts, -1, tokens)[:, 1:] @ vectors, dim=2)
+    return normalize(shares.view(texts, -1, tokens)[:, 1:] @ vectors, dim=2, eps=_NEAR_ZERO)
 
 
-def _word_distances(a: AlignedTexts, b: AlignedTexts, matched: Tensor) -> list[Tensor]:
-    """A word with a synonym on the other side is covered. For the rest, the encoder says how far they lie."""
+def _uncovered_words(a: AlignedTexts, b: AlignedTexts, matched: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each side's mean gap, and the weight of the words that have no synonym: (N,) each.
+
+    A word with a synonym on the other side has no gap. For the rest, the encoder says how far they lie.
+    """
     gaps = (1 - a.word_vectors @ b.word_vectors.transpose(1, 2)).clamp(0, 1).masked_fill(matched, 0)
-    total_a, total_b = (text.word_weights.sum(1) + _NEAR_ZERO for text in (a, b))
-    mean_a = (gaps.amin(2) * a.word_weights).sum(1) / total_a
-    mean_b = (gaps.amin(1) * b.word_weights).sum(1) / total_b
+    total_a, total_b = a.word_weights.sum(1), b.word_weights.sum(1)
+    # Against a text that has words, one that has none is as far off as can be.
+    wordless = ((total_a > 0) != (total_b > 0)).to(gaps.dtype)
+    mean_a = (gaps.amin(2) * a.word_weights).sum(1) / (total_a + _NEAR_ZERO)
+    mean_b = (gaps.amin(1) * b.word_weights).sum(1) / (total_b + _NEAR_ZERO)
     unmatched = (a.word_weights * ~matched.any(2)).sum(1) + (b.word_weights * ~matched.any(1)).sum(1)
-    return [torch.maximum(mean_a, mean_b), torch.minimum(mean_a, mean_b), unmatched / (total_a + total_b)]
+    return torch.maximum(mean_a, wordless), torch.maximum(mean_b, wordless), unmatched

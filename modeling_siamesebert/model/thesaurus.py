@@ -1,5 +1,7 @@
 """Which words of two texts mean the same, and how much each word says."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -11,6 +13,14 @@ FULL_WEIGHT = 1000  # That of a word too rare to be listed.
 _WITHOUT_PREFIX = [index for index, (_, end) in enumerate(READINGS) if not end]
 
 
+class Meanings(NamedTuple):
+    """Padding has zeros."""
+
+    weights: Tensor  # (S, W) from 0 to 1
+    senses: Tensor  # (S, W, SENSES)
+    fronts: Tensor  # (S, W) the letters that had to come off the front for the word to be found
+
+
 class Thesaurus(nn.Module):
     """A listed word's row has its weight, then the numbers of its senses: none for a grammar word."""
 
@@ -18,14 +28,13 @@ class Thesaurus(nn.Module):
         super().__init__()
         self.table = WordTable(config, "thesaurus", 1 + SENSES)
 
-    def forward(self, words: Words) -> tuple[Tensor, Tensor]:
-        """Each word's weight (S, W), from 0 to 1, and its senses (S, W, SENSES). Padding has zeros."""
-        rows = self.table(words)
+    def forward(self, words: Words) -> Meanings:
+        rows, fronts = self.table(words)
         weights, senses = rows[..., 0], rows[..., 1:]
         weights = torch.where(weights > 0, weights, FULL_WEIGHT) * (words.lengths > 0)
         # A word with no senses, such as a name, matches its own spelling behind any prefix.
         senses = torch.where(senses[..., :1] > 0, senses, words.stems[..., _WITHOUT_PREFIX] * ROW_LIMIT)
-        return weights / FULL_WEIGHT, torch.where(senses > 0, senses, senses[..., :1])
+        return Meanings(weights / FULL_WEIGHT, torch.where(senses > 0, senses, senses[..., :1]), fronts)
 
 
 def match_words(a: Tensor, b: Tensor) -> Tensor:
@@ -37,9 +46,13 @@ def match_words(a: Tensor, b: Tensor) -> Tensor:
     return shared & (a[:, :, :1] > 0)
 
 
-def trade_places(matched: Tensor) -> Tensor:
-    """Whether two words swap round a third, as in "from A to B": (N,). Moving one phrase never does that."""
+def trade_places(matched: Tensor, joins_a: Tensor, joins_b: Tensor) -> Tensor:
+    """Whether two words swap round a third, as in "from A to B": (N,). Moving one phrase never does that.
+
+    A word that only joins others, as in "A or B", is passed over.
+    """
     sure = matched & (matched.sum(2, keepdim=True) == 1) & (matched.sum(1, keepdim=True) == 1)
+    sure = sure & ~joins_a[:, :, None] & ~joins_b[:, None, :]
     there = (sure * torch.arange(1, sure.shape[2] + 1, device=sure.device)).sum(2)  # 0 without a sure match
     here = torch.arange(sure.shape[1], device=sure.device)
     crossed = (here[:, None] < here) & (there[:, :, None] > there[:, None, :]) & (there[:, None, :] > 0)

@@ -11,7 +11,7 @@ from .configuration_siamesebert import SiameseBertConfig
 from .layout import as_size
 from .spelling import CODE_LIMIT, HASH_MODULUS, SPACE, mix, shift
 
-PREFIXES = "و ف ب ل ك س ال لل وب ول وس وال فال بال كال ولل عال"
+PREFIXES = "و ف ب ل ك س ال لل وب ول وس وال فال بال كال ولل عال لا ما ولا وما"
 ENDINGS = "ه ت ا ي ك ن ات ان ين ون وا نا ها هم هن كم تم ته يه يا"
 _LONGEST_PREFIX, _LONGEST_ENDING, _SHORTEST_STEM = 3, 2, 3
 # The letters that each reading takes off the front and off the end, likeliest first.
@@ -82,8 +82,8 @@ class WordTable(nn.Module):
         self.register_buffer("entries", torch.zeros(self.slots + PROBES, dtype=torch.int64))
         self.register_buffer("rows", torch.zeros(rows, width, dtype=torch.int32))
 
-    def forward(self, words: Words, lowest: Sequence[int] = (0,)) -> Tensor:
-        """The row of each word's first listed reading: (S, W, width).
+    def forward(self, words: Words, lowest: Sequence[int] = (0,)) -> tuple[Tensor, Tensor]:
+        """The row of each word's first listed reading (S, W, width), and its prefix's length (S, W).
 
         A reading admits only the numbers from its `lowest` up. For that, a row must start with its highest.
         """
@@ -95,4 +95,5 @@ class WordTable(nn.Module):
         found = found * (self.rows[:, 0][found] >= floors)
         reading = (found.cumsum(2) == 0).sum(2, keepdim=True) % len(READINGS)
         rows = self.rows[found.gather(2, reading)[..., 0]].long()
-        return rows * (rows >= floors.gather(2, reading))
+        fronts = found.new_tensor([front for front, _ in READINGS])[reading[..., 0]]
+        return rows * (rows >= floors.gather(2, reading)), fronts
