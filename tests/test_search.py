@@ -193,6 +193,7 @@ def test_a_respelling_is_found_even_when_other_texts_lie_nearer(tiny, monkeypatc
         ["الضغط 120/80", "الضغط 80/120"],
         ["الموعد 3/4/2024", "الموعد 4/3/2024"],
         ["رغب في العمل", "رغب عن العمل"],
+        ["كيف أرسل المال إلى حسابي في البنك؟", "كيف أرسل المال من حسابي في البنك؟"],
     ],
 )
 def test_by_default_another_order_or_preposition_stays(real, texts):

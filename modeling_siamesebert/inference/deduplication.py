@@ -19,7 +19,7 @@ from modeling_siamesebert.inference.texts import as_list
 THRESHOLD = 4.99
 _CANDIDATES = 10
 _BLOCK = 512
-_ARTICLE = re.compile("^و?(بال|ال|لل)")
+_ARTICLE = re.compile("^و?(بال|ال|لل)(?=..)")
 _PREPOSITIONS = {*folded_words("من إلى عن على في مع ضد لي لك له لها لنا لكم لهم")}
 
 # The score of a text's best match, and which text that is.
