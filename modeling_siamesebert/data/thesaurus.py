@@ -31,12 +31,12 @@ def thesaurus_table() -> Table:
         weight = math.log(frequency[senses[0]] + _RAREST) / math.log(_RAREST)
         return round(max(weight, _GRAMMAR_WEIGHT) * FULL_WEIGHT), *(numbers[sense] for sense in senses)
 
-    arabic = [(word, row(senses)) for word, senses in listed]
+    written = [(word, row(senses)) for word, senses in listed]
     english = [(sense, row([sense])) for sense in numbers if sense.isalpha()]
-    derived = [(form, own) for word, own in arabic for form in other_forms(word)]
+    derived = [(form, own) for word, own in written for form in other_forms(word)]
     derived += [(form, own) for word, own in english for form in _english_forms(word)]
     # Of two words that are spelt alike, the one that comes first here stays.
-    words, rows = zip(*reversed(arabic + english + derived), strict=True)
+    words, rows = zip(*reversed(written + english + derived), strict=True)
     return build_table(dict(zip(stem_hashes(list(words))[:, 0].tolist(), rows, strict=True)), 1 + SENSES)
 
 

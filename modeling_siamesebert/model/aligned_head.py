@@ -31,7 +31,7 @@ _DISTANCES = (
 _REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
 _NEAR_ZERO = 1e-4
 _RESPELLED = 0.05
-_TRIGRAMS_A_WORD = 14
+_TRIGRAMS_A_WORD = 14  # What an unmatched word of full weight counts as, where trigrams cannot tell.
 _SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
 
 

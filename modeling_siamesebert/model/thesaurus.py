@@ -10,7 +10,7 @@ from .words import READINGS, ROW_LIMIT, Words, WordTable
 
 SENSES = 4
 FULL_WEIGHT = 1000  # That of a word too rare to be listed.
-_WITHOUT_PREFIX = [index for index, (_, end) in enumerate(READINGS) if not end]
+_KEEPS_ENDING = [index for index, (_, end) in enumerate(READINGS) if not end]
 
 
 class Meanings(NamedTuple):
@@ -33,7 +33,7 @@ class Thesaurus(nn.Module):
         weights, senses = rows[..., 0], rows[..., 1:]
         weights = torch.where(weights > 0, weights, FULL_WEIGHT) * (words.lengths > 0)
         # A word with no senses, such as a name, matches its own spelling behind any prefix.
-        senses = torch.where(senses[..., :1] > 0, senses, words.stems[..., _WITHOUT_PREFIX] * ROW_LIMIT)
+        senses = torch.where(senses[..., :1] > 0, senses, words.stems[..., _KEEPS_ENDING] * ROW_LIMIT)
         return Meanings(weights / FULL_WEIGHT, torch.where(senses > 0, senses, senses[..., :1]), fronts)
 
 
