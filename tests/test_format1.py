@@ -1,0 +1,80 @@
+"""What users stored with the first release opens whole. format1/freeze.py made the files."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from modeling_siamesebert import SearchIndex, SiameseBert
+
+FOLDERS = ["aligned", "paper", "export", "finished"]
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """Unpacks the files into the working folder, and gives the results that they had."""
+    with tarfile.open(Path(__file__).parent / "format1/stored.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("expected.json").read_text("utf-8"))
+
+
+def scores(folder, stored):
+    return SiameseBert(folder, dtype="float32").predict(stored["pairs"])
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_model_gives_its_scores_and_keeps_them_through_an_export(stored, cli, folder):
+    expected = pytest.approx(stored["scores"][folder], abs=1e-3)
+    assert scores(folder, stored) == expected
+    assert cli("export", "again", "--model", folder).status == 0
+    assert scores("again", stored) == expected
+
+
+@pytest.mark.parametrize("folder", ["aligned", "paper"])
+def test_a_model_ranks_aligns_and_searches(stored, folder):
+    model = SiameseBert(folder, dtype="float32")
+    for (a, b), score in zip(stored["pairs"], stored["scores"][folder], strict=True):
+        assert model.rank(a, [b])[0]["score"] == pytest.approx(score, abs=1e-3)
+        assert model.align(a, b).score == pytest.approx(score, abs=1e-3)
+        assert SearchIndex(model, [b]).search(a)[0]["score"] == pytest.approx(score, abs=1e-2)
+
+
+def test_an_export_is_replaced_by_a_later_one(stored, cli):
+    assert cli("export", "export", "--model", "paper").status == 0
+    assert scores("export", stored) == pytest.approx(stored["scores"]["paper"], abs=1e-3)
+
+
+def test_an_index_finds_what_it_found(stored):
+    found = SearchIndex.load("aligned.index", SiameseBert("aligned", dtype="float32")).search(stored["query"])
+    assert found == [
+        match | {"score": pytest.approx(match["score"], abs=1e-3)} for match in stored["aligned.index"]
+    ]
+
+
+def test_an_index_of_the_default_model_keeps_its_texts_and_rows(stored, real):
+    found = SearchIndex.load("default.index", real).search(stored["query"])
+    assert found[0]["corpus_id"] == stored["default.index"][0]["corpus_id"]
+    assert {m["corpus_id"]: (m["text"], m["row"]) for m in found} == {
+        m["corpus_id"]: (m["text"], m["row"]) for m in stored["default.index"]
+    }
+
+
+@pytest.mark.parametrize("run", ["new-head", "aligned", "paper"])
+def test_a_stopped_run_resumes_to_the_scores_of_an_unbroken_one(stored, cli, run):
+    result = cli("train", *stored["runs"][run].split(), "--output_dir", f"stopped-{run}")
+    assert (result.status, "Resuming" in result.err) == (0, True), result.err
+    assert scores(f"stopped-{run}", stored) == pytest.approx(stored["resumed"][run], abs=5e-3)
+
+
+def test_a_model_is_fine_tuned_as_it_was(stored, cli):
+    assert cli("train", *stored["runs"]["aligned"].split(), "--output_dir", "tuned").status == 0
+    assert scores("tuned", stored) == pytest.approx(stored["resumed"]["aligned"], abs=5e-3)
+    assert scores("tuned", stored) != pytest.approx(stored["scores"]["aligned"], abs=5e-2)
+
+
+def test_a_recipe_trains_and_a_finished_run_is_still_protected(stored, cli):
+    assert "holds a finished run;" in cli("train", "--recipe", "recipe.yaml", "--output_dir", "finished").err
+    assert cli("train", "--recipe", "recipe.yaml", "--output_dir", "fresh").status == 0
+    assert SiameseBert("fresh").config.provenance["training"][0]["hyperparameters"]["adapter_rank"] == 2
