@@ -10,7 +10,7 @@ import numpy as np
 from common import MINILM, cosines, load_peer, print_table, read_triples
 
 from modeling_siamesebert import SiameseBert, from_backbone
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.evaluation.metrics import difference, estimate, mse, spearman
 from modeling_siamesebert.model.configuration_siamesebert import PARTS

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
+from modeling_siamesebert.console import quiet
 from modeling_siamesebert.evaluation.report import markdown_table
-from modeling_siamesebert.inference.quiet import quiet
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

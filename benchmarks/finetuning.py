@@ -21,9 +21,9 @@ from sentence_transformers import (
 from sentence_transformers.sentence_transformer.losses import OnlineContrastiveLoss
 
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.splitting import split_corpus
 from modeling_siamesebert.data.pairs import Corpus
-from modeling_siamesebert.data.splitting import split_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import best_threshold, difference, estimate, f1_at, roc_auc
 from modeling_siamesebert.training.recipe import parse_settings, read_recipe

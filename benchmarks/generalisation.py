@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from common import cosines, load_peer, print_table
 
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.evaluation.metrics import difference, estimate, spearman
 from modeling_siamesebert.training.recipe import parse_settings, read_recipe

@@ -12,7 +12,7 @@ import onnxruntime
 from common import print_table
 
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.evaluation.metrics import spearman
 
 BATCH = 16

@@ -19,12 +19,12 @@ from scipy.cluster.hierarchy import DisjointSet
 from sentence_transformers.util import paraphrase_mining, semantic_search
 
 from modeling_siamesebert import SearchIndex, SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.splitting import misspell, sentence_key, split_corpus
 from modeling_siamesebert.data.pairs import Corpus, Pair
-from modeling_siamesebert.data.splitting import misspell, sentence_key, split_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import best_threshold, difference
-from modeling_siamesebert.inference.deduplication import THRESHOLD
+from modeling_siamesebert.search.deduplication import THRESHOLD
 
 DEPTH = 10
 # For each text, its nearest others and their scores.

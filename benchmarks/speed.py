@@ -19,10 +19,10 @@ from common import MINILM, cosines, hardware, load_peer, measure, print_table
 from sentence_transformers import CrossEncoder
 
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.console import quiet
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import pearson, spearman
-from modeling_siamesebert.inference.quiet import quiet
 
 COMMAND = [sys.executable, "-m", "modeling_siamesebert.cli"]
 PAIR = ("وصل القطار متأخرا", "تأخر وصول القطار")

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from modeling_siamesebert.data.errors import InputError
+    from modeling_siamesebert.errors import InputError
     from modeling_siamesebert.inference.alignment import Alignment
     from modeling_siamesebert.inference.assembly import from_backbone
-    from modeling_siamesebert.inference.deduplication import deduplicate
-    from modeling_siamesebert.inference.index import SearchIndex
     from modeling_siamesebert.inference.siamesebert import SiameseBert
     from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
     from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+    from modeling_siamesebert.search.deduplication import deduplicate
+    from modeling_siamesebert.search.index import SearchIndex
 
 __all__ = [
     "Alignment",
@@ -27,12 +27,12 @@ __all__ = [
 # Imported on first use, so that `siamesebert --help` does not wait for torch.
 _MODULES = {
     "Alignment": "inference.alignment",
-    "InputError": "data.errors",
-    "SearchIndex": "inference.index",
+    "InputError": "errors",
+    "SearchIndex": "search.index",
     "SiameseBert": "inference.siamesebert",
     "SiameseBertConfig": "model.configuration_siamesebert",
     "SiameseBertForPairClassification": "model.modeling_siamesebert",
-    "deduplicate": "inference.deduplication",
+    "deduplicate": "search.deduplication",
     "from_backbone": "inference.assembly",
 }
 

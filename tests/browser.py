@@ -22,7 +22,7 @@ def free_port():
 @contextmanager
 def demo_page(model):
     """Yield the demo's page. Its requests for any other address are stopped, and listed in `page.outside`."""
-    from modeling_siamesebert.cli.demo_app import serve
+    from modeling_siamesebert.demo.app import serve
 
     demo = serve(model, port=free_port(), block=False)
     try:

@@ -15,10 +15,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-SAMPLE = [
-    line.split("\t")
-    for line in (ROOT / "modeling_siamesebert/data/bundled/sample.tsv").read_text("utf-8").splitlines()
-]
+BUNDLED = ROOT / "modeling_siamesebert/data/corpora/bundled"
+SAMPLE = [line.split("\t") for line in (BUNDLED / "sample.tsv").read_text("utf-8").splitlines()]
 
 
 def write_csv(path, rows):

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_siamesebert import InputError
-from modeling_siamesebert.data import downloads
-from modeling_siamesebert.data.bundle import bundled_rows
-from modeling_siamesebert.data.catalogue import CATALOGUE, load_corpus
-from modeling_siamesebert.data.discretization import fit_levels
+from modeling_siamesebert.bundle import bundled_rows
+from modeling_siamesebert.data.corpora import downloads
+from modeling_siamesebert.data.corpora.catalogue import CATALOGUE, load_corpus
+from modeling_siamesebert.data.corpora.splitting import sentence_key, split_corpus
 from modeling_siamesebert.data.pairs import Corpus, Pair
-from modeling_siamesebert.data.splitting import sentence_key, split_corpus
+from modeling_siamesebert.training.discretization import fit_levels
 
 SIZES = {
     "semeval2017-train": 1081,

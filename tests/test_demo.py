@@ -9,8 +9,8 @@ from browser import CHROMIUM, demo_page
 from huggingface_hub import SpaceCard
 from playwright.sync_api import expect
 
-from modeling_siamesebert.cli.demo_app import EXAMPLES
-from modeling_siamesebert.cli.demo_views import MEANINGS
+from modeling_siamesebert.demo.app import EXAMPLES
+from modeling_siamesebert.demo.views import MEANINGS
 
 expect.set_options(timeout=30_000)
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:gradio")

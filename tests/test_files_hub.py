@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.reading import read_corpus
+from modeling_siamesebert.errors import InputError
 
 COMMIT = "c0" * 20
 FILES = {
@@ -23,7 +23,7 @@ FILES = {
 # The endpoint is fixed on import, hence a new process. The data set viewer lives on another host.
 CLIENT = """
 import json, datasets
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.data.reading import read_corpus
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.data.reading import read_corpus
+from modeling_siamesebert.errors import InputError
 
 
 @pytest.fixture

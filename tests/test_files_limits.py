@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from openpyxl.xml.constants import SHARED_STRINGS
 
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.reading import open_rows
 from modeling_siamesebert.data.writing import write_rows
+from modeling_siamesebert.errors import InputError
 
 HEADER = ["sentence1", "sentence2"]
 MEGABYTE = 1 << 20

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 from modeling_siamesebert.data.reading import open_rows, read_corpus
+from modeling_siamesebert.errors import InputError
 
 PAIRS = [
     ("أين أقرب صيدلية؟", "هل توجد صيدلية قريبة؟", 4.5),

@@ -10,9 +10,9 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.reading import open_rows
 from modeling_siamesebert.data.writing import added_column, write_rows
+from modeling_siamesebert.errors import InputError
 
 SUFFIXES = [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"]
 HEADER = ["id", "sentence1", "sentence2"]

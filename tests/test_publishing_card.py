@@ -3,7 +3,7 @@
 import pytest
 from huggingface_hub import ModelCard
 
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.evaluation.report import evaluate_model
 from modeling_siamesebert.publishing.card import model_card
 

@@ -9,7 +9,7 @@ from scipy.stats import pearsonr
 from transformers import Trainer
 
 from modeling_siamesebert.cli import main
-from modeling_siamesebert.data.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 
 CELL = "mbert-msrvid-attention"
 DEFAULT_READING = {"pairs": "sts17", "checkpoint": "dev", "prediction": "expected", "gold": "continuous"}

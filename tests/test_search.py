@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from modeling_siamesebert import InputError, SearchIndex, SiameseBert, deduplicate
-from modeling_siamesebert.inference import deduplication
+from modeling_siamesebert.search import deduplication
 
 TEXTS = [row[0] for row in SAMPLE[:60]]
 
@@ -88,7 +88,7 @@ def test_a_failed_save_leaves_the_old_index_and_no_other_file_is_replaced(index,
         partial.write_bytes(b"half")
         raise OSError("disk full")
 
-    monkeypatch.setattr("modeling_siamesebert.inference.index_file.save_file", fail)
+    monkeypatch.setattr("modeling_siamesebert.search.index_file.save_file", fail)
     with pytest.raises(OSError, match="disk full"):
         index.save(path)
     assert (path.read_bytes(), sorted(tmp_path.iterdir())) == (before, [path, other])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from modeling_siamesebert import InputError, SiameseBert, from_backbone
-from modeling_siamesebert.data.normalization import arabic_normalizer
+from modeling_siamesebert.text.normalization import arabic_normalizer
 from modeling_siamesebert.training.recipe import parse_settings
 
 normalize = arabic_normalizer().normalize_str

@@ -14,9 +14,9 @@ from safetensors.torch import load_file
 from transformers import Trainer
 
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.data.catalogue import load_corpus
-from modeling_siamesebert.data.discretization import fit_levels
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.training.corpora import load_run_data
+from modeling_siamesebert.training.discretization import fit_levels
 from modeling_siamesebert.training.examples import Examples
 from modeling_siamesebert.training.recipe import parse_settings, recipe_names
 from modeling_siamesebert.training.wiring import training_arguments

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from modeling_siamesebert.cli import dedup, demo, evaluate, export, push, reproduce, score, search, train
 from modeling_siamesebert.cli.common import Parser
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 _COMMANDS = (score, evaluate, train, reproduce, search, dedup, export, push, demo)
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, TypeAlias
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 if TYPE_CHECKING:
     from modeling_siamesebert.inference.siamesebert import SiameseBert

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
 from modeling_siamesebert.cli.lists import joined_header, read_list
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+from modeling_siamesebert.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         columns = [arguments.reference_column] if arguments.reference_column else options.text_columns
         matched = read_list(arguments.reference, ReadOptions(text_columns=columns))
 
-    from modeling_siamesebert.inference.deduplication import THRESHOLD, deduplicate
+    from modeling_siamesebert.search.deduplication import THRESHOLD, deduplicate
 
     model = load_model(arguments)
     threshold = THRESHOLD if arguments.threshold is None else arguments.threshold

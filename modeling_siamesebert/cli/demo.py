@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 
 def register(commands: Commands) -> None:
@@ -24,11 +24,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.port is not None and not 0 < arguments.port < 2**16:
         raise InputError(f"--port must lie between 1 and 65535, not {arguments.port}")
     if arguments.space:
-        from modeling_siamesebert.cli.demo_space import export_space
+        from modeling_siamesebert.demo.space import export_space
 
         export_space(arguments.space, arguments.model, arguments.revision)
         print(f"The Space is in {arguments.space}")
         return
-    from modeling_siamesebert.cli.demo_app import serve
+    from modeling_siamesebert.demo.app import serve
 
     serve(load_model(arguments), arguments.host, arguments.port)

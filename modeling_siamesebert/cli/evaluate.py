@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from modeling_siamesebert.data.catalogue import load_corpus
+    from modeling_siamesebert.data.corpora.catalogue import load_corpus
 
     corpus = load_corpus(arguments.data, arguments.data_dir, ReadOptions.from_arguments(arguments))
     from modeling_siamesebert.evaluation.report import evaluate_model, prepare_folder

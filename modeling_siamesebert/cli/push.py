@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 
 def register(commands: Commands) -> None:

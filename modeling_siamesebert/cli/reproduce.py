@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, Parser
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.training.paper.grid import (
     BACKBONES,
     CORPORA,

@@ -5,8 +5,8 @@ from collections import deque
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+from modeling_siamesebert.errors import InputError
 
 
 def register(commands: Commands) -> None:

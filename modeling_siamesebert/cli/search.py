@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.cli.lists import joined_header, read_list
-from modeling_siamesebert.data.errors import InputError
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+from modeling_siamesebert.errors import InputError
 
 if TYPE_CHECKING:
-    from modeling_siamesebert.inference.index import SearchIndex
+    from modeling_siamesebert.search.index import SearchIndex
 
 logger = logging.getLogger(__name__)
 
@@ -76,8 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _open_index(arguments: argparse.Namespace) -> "SearchIndex":
-    from modeling_siamesebert.inference.index import SearchIndex
-    from modeling_siamesebert.inference.index_file import check_index_destination, is_index
+    from modeling_siamesebert.search.index import SearchIndex
+    from modeling_siamesebert.search.index_file import check_index_destination, is_index
 
     if arguments.save_index:
         check_index_destination(arguments.save_index)

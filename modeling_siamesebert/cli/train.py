@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from modeling_siamesebert.cli.common import Commands
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 if TYPE_CHECKING:
     from modeling_siamesebert.publishing.push import Target

@@ -1,1 +1,1 @@
-"""Text preparation, users' files, public data sets and labels."""
+"""Users' files and public data sets."""

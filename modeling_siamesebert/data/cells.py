@@ -3,7 +3,7 @@
 import json
 import math
 
-from .errors import InputError
+from modeling_siamesebert.errors import InputError
 
 MAX_CELL_CHARACTERS = 200_000
 # Readers stop at this size, before a row is whole. It leaves room for JSON's and XML's escapes.

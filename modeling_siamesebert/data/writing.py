@@ -18,8 +18,9 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from modeling_siamesebert.errors import InputError
+
 from .cells import cell_text
-from .errors import InputError
 
 Table = Iterable[Sequence[object]]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from modeling_siamesebert.data.catalogue import public_name
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.corpora.catalogue import public_name
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.data.writing import check_destination, write_rows
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import Estimate, estimate, statistics_for
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 

@@ -16,20 +16,20 @@ from transformers import (
     TokenizersBackend,
 )
 
-from modeling_siamesebert.data.errors import InputError, first_line
-from modeling_siamesebert.data.lexicon import lexicon_table, opposition_count
-from modeling_siamesebert.data.normalization import Normalization
-from modeling_siamesebert.data.thesaurus import thesaurus_table
-from modeling_siamesebert.data.tokenization import (
+from modeling_siamesebert.console import quiet
+from modeling_siamesebert.errors import InputError, first_line
+from modeling_siamesebert.model.aligned_head import AlignedHead
+from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
+from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+from modeling_siamesebert.text.lexicon import lexicon_table, opposition_count
+from modeling_siamesebert.text.normalization import Normalization
+from modeling_siamesebert.text.thesaurus import thesaurus_table
+from modeling_siamesebert.text.tokenization import (
     SPECIAL_ROLES,
     BackboneTokenizer,
     character_table,
     pair_tokenizer,
 )
-from modeling_siamesebert.inference.quiet import quiet
-from modeling_siamesebert.model.aligned_head import AlignedHead
-from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
-from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
 Loaded = tuple[SiameseBertForPairClassification, TokenizersBackend]
 

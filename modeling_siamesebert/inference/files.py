@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import torch
 
+from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.reading import Row, Rows
-from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
+from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
 
 logger = logging.getLogger(__name__)

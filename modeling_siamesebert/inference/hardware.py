@@ -2,7 +2,7 @@
 
 import torch
 
-from modeling_siamesebert.data.errors import InputError, first_line
+from modeling_siamesebert.errors import InputError, first_line
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 

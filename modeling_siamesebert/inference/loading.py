@@ -11,12 +11,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import TokenizersBackend
 
-from modeling_siamesebert.data.errors import InputError, first_line
-from modeling_siamesebert.data.tokenization import SPECIAL_ROLES, BackboneTokenizer
+from modeling_siamesebert.console import quiet
+from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
-from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+from modeling_siamesebert.text.tokenization import SPECIAL_ROLES, BackboneTokenizer
 
 DEFAULT = "default"
 _PART_WEIGHTS, _PART_SETTINGS = "trained.safetensors", "settings.json"

@@ -7,14 +7,13 @@ from typing import Self, TypedDict
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
 from transformers import TokenizersBackend
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.console import progress_bar, quiet
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.alignment import Alignment, word_membership, word_weights
 from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
 from modeling_siamesebert.inference.loading import load
-from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.inference.scorer import Prepared, Scorer
 from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, flatten_pairs
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -184,8 +183,3 @@ class SiameseBert:
         tokens = self.reader.read(flatten_pairs(pairs), lambda index: f"pairs[{index // 2}][{index % 2}]")
         with progress_bar(len(tokens) // 2, "pairs", show_progress_bar) as bar:
             return self.scorer.logits(list(zip(tokens[0::2], tokens[1::2], strict=True)), bar.update)
-
-
-def progress_bar(total: int | None, unit: str, show: bool | None = None) -> tqdm:
-    """A bar on stderr; unless asked for, only once the work has taken two seconds."""
-    return tqdm(total=total, unit=f" {unit}", disable=show is False, delay=0 if show else 2, leave=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import TokenizersBackend
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.similarity_pipeline import text_fault
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
-from modeling_siamesebert.data.bundle import shipped_folder
-from modeling_siamesebert.data.catalogue import CATALOGUE
+from modeling_siamesebert.bundle import shipped_folder
+from modeling_siamesebert.data.corpora.catalogue import CATALOGUE
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.licences import licence_for
 from modeling_siamesebert.publishing.results import caveats, model_index, results_table

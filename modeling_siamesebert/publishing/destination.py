@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "export.json"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from modeling_siamesebert.data.catalogue import CATALOGUE
+from modeling_siamesebert.data.corpora.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.console import quiet
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 
 _INPUTS = ["input_ids", "attention_mask", "token_type_ids"]

@@ -11,7 +11,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ge
 from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from huggingface_hub.utils import HFValidationError, httpx, validate_repo_id
 
-from modeling_siamesebert.data.errors import InputError, first_line
+from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.destination import MANIFEST, read_manifest
 from modeling_siamesebert.publishing.folder import Extra, export_model

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modeling_siamesebert.data.catalogue import CATALOGUE, load_corpus
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.data.corpora.catalogue import CATALOGUE, load_corpus
+from modeling_siamesebert.data.corpora.splitting import split_corpus, without_overlap
 from modeling_siamesebert.data.pairs import Corpus
-from modeling_siamesebert.data.splitting import split_corpus, without_overlap
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.training.recipe import Settings
 
 logger = logging.getLogger(__name__)

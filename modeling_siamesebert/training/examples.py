@@ -13,11 +13,12 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from modeling_siamesebert.data.catalogue import CATALOGUE
+from modeling_siamesebert.console import progress_bar
+from modeling_siamesebert.data.corpora.catalogue import CATALOGUE
+from modeling_siamesebert.data.corpora.splitting import misspell
 from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
-from modeling_siamesebert.data.splitting import misspell
 from modeling_siamesebert.inference.batching import length_batches
-from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
+from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
 from modeling_siamesebert.model.layout import laid_out_length
 

@@ -2,7 +2,7 @@
 
 from transformers import SchedulerType, TrainingArguments
 
-from modeling_siamesebert.data.catalogue import public_name
+from modeling_siamesebert.data.corpora.catalogue import public_name
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Settings, recipe_names

@@ -11,10 +11,10 @@ from typing import Any, Literal, NoReturn
 import yaml
 from transformers import HfArgumentParser, TrainingArguments
 
-from modeling_siamesebert.data.bundle import shipped_folder
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.data.normalization import Normalization
+from modeling_siamesebert.bundle import shipped_folder
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
+from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.text.normalization import Normalization
 
 _RECIPES = shipped_folder("configuration")
 _LAST_STAGE_ONLY = ("first_stage", "test_data", "trained_part_dir", "resume_from_checkpoint", "push_to_hub")

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from transformers import TrainingArguments
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import best_threshold
 from modeling_siamesebert.evaluation.report import Evaluation, evaluate_model
 from modeling_siamesebert.inference.loading import save_trained_part
-from modeling_siamesebert.inference.quiet import quiet
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.training.corpora import RunData, load_run_data
 from modeling_siamesebert.training.provenance import record_training

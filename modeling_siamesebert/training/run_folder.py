@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Recipe, Settings
 

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.assembly import Loaded, from_backbone
 from modeling_siamesebert.inference.loading import load
 from modeling_siamesebert.model.adapters import scale_adapters
@@ -48,7 +48,7 @@ def _new_model(recipe: Recipe, data: RunData) -> Loaded:
     settings = {}
     if recipe.head == "paper":
         # Imported here, since feature-engine takes seconds to load.
-        from modeling_siamesebert.data.discretization import fit_levels
+        from modeling_siamesebert.training.discretization import fit_levels
 
         levels = fit_levels([score for corpus in data.train for score in corpus.scores])
         settings = {"level_edges": levels.edges, "level_values": levels.values}

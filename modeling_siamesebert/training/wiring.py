@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments, set_seed
 
-from modeling_siamesebert.data.errors import InputError, first_line
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.evaluation.trainer_metric import SimilarityMetric
 from modeling_siamesebert.inference.hardware import has_native_bfloat16
 from modeling_siamesebert.inference.siamesebert import SiameseBert

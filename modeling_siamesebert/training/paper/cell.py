@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from modeling_siamesebert.data.catalogue import load_corpus
-from modeling_siamesebert.data.discretization import fit_levels
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.console import quiet
+from modeling_siamesebert.data.corpora.catalogue import load_corpus
+from modeling_siamesebert.data.corpora.splitting import split_corpus, without_overlap
 from modeling_siamesebert.data.pairs import Corpus
-from modeling_siamesebert.data.splitting import split_corpus, without_overlap
-from modeling_siamesebert.inference.quiet import quiet
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.training.corpora import RunData
+from modeling_siamesebert.training.discretization import fit_levels
 from modeling_siamesebert.training.paper.grid import ALIGNED, DEFAULT, Cell
 from modeling_siamesebert.training.paper.results import FORMAT_VERSION, PREDICTIONS
 from modeling_siamesebert.training.recipe import parse_settings

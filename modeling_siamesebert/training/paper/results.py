@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import Estimate, estimate, mse, pearson
 from modeling_siamesebert.training.paper.grid import Cell, Reading
 

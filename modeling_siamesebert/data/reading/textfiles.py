@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from .cells import MAX_ROW_SIZE, Record, too_long
-from .errors import InputError
+from modeling_siamesebert.data.cells import MAX_ROW_SIZE, Record, too_long
+from modeling_siamesebert.errors import InputError
 
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_LINES = 100

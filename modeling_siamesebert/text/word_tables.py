@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from modeling_siamesebert.data.tokenization import spell
 from modeling_siamesebert.model.words import PROBES, ROW_LIMIT, read_words
+from modeling_siamesebert.text.tokenization import spell
 
 
 class Table(NamedTuple):

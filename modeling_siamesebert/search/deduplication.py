@@ -7,14 +7,15 @@ from typing import NamedTuple, Self
 
 import torch
 
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.data.splitting import folded_words
-from modeling_siamesebert.inference.index import group_copies
-from modeling_siamesebert.inference.neighbours import Neighbours
+from modeling_siamesebert.console import progress_bar
+from modeling_siamesebert.data.corpora.splitting import folded_words
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.scorer import Scorer
-from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
-from modeling_siamesebert.inference.store import TextStore, score_stored
+from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import as_list
+from modeling_siamesebert.search.index import group_copies
+from modeling_siamesebert.search.neighbours import Neighbours
+from modeling_siamesebert.search.store import TextStore, score_stored
 
 THRESHOLD = 4.99
 _CANDIDATES = 10

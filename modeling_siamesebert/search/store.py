@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.scorer import Prepared, Scorer
-from modeling_siamesebert.inference.siamesebert import progress_bar
 from modeling_siamesebert.inference.texts import Tokens
 from modeling_siamesebert.model.layout import laid_out_length
 

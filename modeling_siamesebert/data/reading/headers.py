@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import mode
 
-from .cells import Record, cell_text
-from .errors import InputError
+from modeling_siamesebert.data.cells import Record, cell_text
+from modeling_siamesebert.data.options import ReadOptions
+from modeling_siamesebert.errors import InputError
+
 from .labels import parse_label
 from .names import is_half_of_pair, is_text_name, name_key, named_scores, named_texts
-from .options import ReadOptions
 
 _TITLE_ROWS = 20
 _NAME_CHARACTERS = 60

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from .cells import cell_text
-from .errors import InputError
-from .pairs import MAX_SCORE
+from modeling_siamesebert.data.cells import cell_text
+from modeling_siamesebert.data.pairs import MAX_SCORE
+from modeling_siamesebert.errors import InputError
 
 _WORDS = {
     **dict.fromkeys(["yes", "y", "true", "duplicate", "نعم", "صح", "صحيح", "صواب", "مكرر"], True),

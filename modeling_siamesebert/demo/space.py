@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import SpaceCardData
 
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.folder import export_model
 from modeling_siamesebert.publishing.requirements import requirements_text
@@ -18,7 +18,7 @@ _APP = '''"""The SiameseBERT demo."""
 import os
 {imports}
 from modeling_siamesebert import SiameseBert
-from modeling_siamesebert.cli.demo_app import serve
+from modeling_siamesebert.demo.app import serve
 
 # A Space is reached through a proxy. Anywhere else, the page stays on this machine.
 serve(SiameseBert({arguments}), "0.0.0.0" if "SPACE_ID" in os.environ else "127.0.0.1")

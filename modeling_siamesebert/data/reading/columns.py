@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .errors import InputError
+from modeling_siamesebert.errors import InputError
+
 from .labels import parse_label
 from .names import is_half_of_pair, is_id_name, name_key, named_scores, named_texts
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parent
 
 
 def bundled_rows(name: str) -> list[list[str]]:
-    text = (_PACKAGE / "data/bundled" / name).read_text(encoding="utf-8")
+    [path] = [*_PACKAGE.glob(f"data/corpora/bundled/{name}"), *_PACKAGE.glob(f"text/lists/{name}")]
+    text = path.read_text(encoding="utf-8")
     return [line.split("\t") for line in text.splitlines()]
 
 

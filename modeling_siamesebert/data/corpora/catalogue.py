@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from modeling_siamesebert.data.bundle import bundled_rows
-from modeling_siamesebert.data.downloads import public_file
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.bundle import bundled_rows
+from modeling_siamesebert.data.corpora.downloads import public_file
 from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.data.pairs import Corpus, Pair
 from modeling_siamesebert.data.reading import open_rows, read_corpus
+from modeling_siamesebert.errors import InputError
 
 DataDir = str | Path | None
 

@@ -6,12 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.inference.index_file import read_index, write_index
-from modeling_siamesebert.inference.neighbours import Neighbours
-from modeling_siamesebert.inference.siamesebert import SiameseBert, progress_bar
-from modeling_siamesebert.inference.store import TextStore, score_stored
+from modeling_siamesebert.console import progress_bar
+from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens, as_list
+from modeling_siamesebert.search.index_file import read_index, write_index
+from modeling_siamesebert.search.neighbours import Neighbours
+from modeling_siamesebert.search.store import TextStore, score_stored
 
 SHORTLIST = 200
 _QUERY_BLOCK = 64

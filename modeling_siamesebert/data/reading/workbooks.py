@@ -21,8 +21,8 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from .cells import MAX_ROW_SIZE, Record, too_long
-from .errors import InputError
+from modeling_siamesebert.data.cells import MAX_ROW_SIZE, Record, too_long
+from modeling_siamesebert.errors import InputError
 
 _CHUNK_BYTES = 1 << 16
 

@@ -12,10 +12,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.inference.neighbours import Neighbours
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
-from modeling_siamesebert.inference.store import TextStore
+from modeling_siamesebert.search.neighbours import Neighbours
+from modeling_siamesebert.search.store import TextStore
 
 FORMAT_VERSION = 1
 _FORMAT = "siamesebert-index"

@@ -10,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from modeling_siamesebert.data.cells import MAX_CELL_CHARACTERS, Record, cell_text, filled_width, too_long
+from modeling_siamesebert.data.options import ReadOptions
+from modeling_siamesebert.errors import InputError
+
 from . import textfiles
-from .cells import MAX_CELL_CHARACTERS, Record, cell_text, filled_width, too_long
-from .errors import InputError
 from .names import is_text_name, named_texts
-from .options import ReadOptions
 from .textfiles import NO_DELIMITER, TextFile
 
 if TYPE_CHECKING:

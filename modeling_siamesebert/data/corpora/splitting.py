@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from modeling_siamesebert.data.normalization import arabic_normalizer
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.text.normalization import arabic_normalizer
 
 _NORMALIZER = arabic_normalizer()
 # The usual slips: no hamza, no dots on ة, dots on ى.

@@ -12,9 +12,9 @@ import torch
 from tokenizers import processors
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
-from modeling_siamesebert.data.errors import InputError
-from modeling_siamesebert.data.normalization import Normalization, arabic_normalizer
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.model.spelling import TOKEN_WIDTH
+from modeling_siamesebert.text.normalization import Normalization, arabic_normalizer
 
 _BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 # Alphabets, symbols and emoji. WordPiece has no byte fallback, so it gets a token for each of these.

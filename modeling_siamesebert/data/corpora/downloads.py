@@ -12,8 +12,8 @@ from urllib.request import urlopen
 
 from huggingface_hub import cached_assets_path
 
-from modeling_siamesebert.data.bundle import bundled_rows
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.bundle import bundled_rows
+from modeling_siamesebert.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""The one reader of users' files and Hub data sets."""
+"""A table's rows with their texts, and labelled pairs."""
 
 import logging
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
-from .cells import Record, cell_text, filled_width
+from modeling_siamesebert.data.cells import Record, cell_text, filled_width
+from modeling_siamesebert.data.options import ReadOptions
+from modeling_siamesebert.data.pairs import Corpus, Pair
+from modeling_siamesebert.errors import InputError
+
 from .columns import Columns, is_sts_benchmark_row, split_packed
-from .errors import InputError
 from .headers import find_start
 from .labels import to_scores
-from .options import ReadOptions
-from .pairs import Corpus, Pair
 from .tables import Table, open_table
 
 logger = logging.getLogger(__name__)

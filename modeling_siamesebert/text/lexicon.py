@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from modeling_siamesebert.data.bundle import bundled_rows
-from modeling_siamesebert.data.word_tables import Table, build_table, other_forms, stem_hashes
+from modeling_siamesebert.bundle import bundled_rows
 from modeling_siamesebert.model.lexicon import (
     CANCELS_NEGATOR,
     DENIED,
@@ -18,6 +17,7 @@ from modeling_siamesebert.model.lexicon import (
     RELATIVE,
     SCALES,
 )
+from modeling_siamesebert.text.word_tables import Table, build_table, other_forms, stem_hashes
 
 _NEGATOR_KINDS = {
     "sure": NEGATOR,

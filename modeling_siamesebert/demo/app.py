@@ -2,8 +2,8 @@
 
 import gradio as gr
 
-from modeling_siamesebert.cli import demo_views
-from modeling_siamesebert.data.errors import InputError
+from modeling_siamesebert.demo import views
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 
 EXAMPLES = {
@@ -25,15 +25,15 @@ def build_demo(model: SiameseBert) -> gr.Blocks:
         try:
             alignment = model.align(*texts)
         except InputError as error:
-            return demo_views.refusal(str(error)), "", ""
+            return views.refusal(str(error)), "", ""
         return (
-            demo_views.score(alignment.score, _cut_to(model, texts)),
-            demo_views.levels(alignment.probabilities.tolist(), model.config.level_values),
-            demo_views.heat_map(alignment),
+            views.score(alignment.score, _cut_to(model, texts)),
+            views.levels(alignment.probabilities.tolist(), model.config.level_values),
+            views.heat_map(alignment),
         )
 
     with gr.Blocks(title="SiameseBERT", analytics_enabled=False) as demo:
-        gr.HTML(demo_views.HEADING, padding=False)
+        gr.HTML(views.HEADING, padding=False)
         with gr.Row(elem_id="texts"):
             boxes = [
                 gr.Textbox(label=label, elem_id=name, rtl=True, text_align="right", lines=2, max_lines=8)
@@ -85,7 +85,7 @@ def serve(
         max_file_size=1,  # The page takes no files.
         footer_links=[],
         theme=gr.themes.Base(primary_hue="teal", font=_FONTS, font_mono=("monospace",)),
-        css=demo_views.STYLE,
+        css=views.STYLE,
     )
     print(f"The demo is at {demo.local_url}", flush=True)
     if block:

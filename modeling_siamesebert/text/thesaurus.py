@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from modeling_siamesebert.data.bundle import bundled_rows
-from modeling_siamesebert.data.word_tables import Table, build_table, other_forms, stem_hashes
+from modeling_siamesebert.bundle import bundled_rows
 from modeling_siamesebert.model.thesaurus import FULL_WEIGHT, SENSES
+from modeling_siamesebert.text.word_tables import Table, build_table, other_forms, stem_hashes
 
 _NO_SENSE = "-"
 _GRAMMAR_WEIGHT = 0.15

@@ -1,0 +1,1 @@
+"""The index and de-duplication."""

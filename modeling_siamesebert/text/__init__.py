@@ -1,0 +1,1 @@
+"""Building a tokenizer and the word lists for a new model."""
