@@ -1,99 +1,171 @@
-"""The words of a text, each read with and without its affixes, and hash tables to look them up in."""
+"""What a single word says: its stems, its senses, its weight, and whether it negates, opposes or names."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import pad
+from .orthography import fold
 
-from .configuration_siamesebert import SiameseBertConfig
-from .layout import as_size
-from .spelling import CODE_LIMIT, HASH_MODULUS, SPACE, mix, shift
+LISTS = ("thesaurus", "opposites", "negators", "names", "asides", "numbers", "units")
 
-PREFIXES = "و ف ب ل ك س ال لل وب ول وس وال فال بال كال ولل عال لا ما ولا وما"
-ENDINGS = "ه ت ا ي ك ن ات ان ين ون وا نا ها هم هن كم تم ته يه يا"
-_LONGEST_PREFIX, _LONGEST_ENDING, _SHORTEST_STEM = 3, 2, 3
-# The letters that each reading takes off the front and off the end, likeliest first.
-READINGS = ((0, 0), (0, 1), (1, 0), (2, 0), (3, 0), (0, 2), (1, 1), (2, 1), (1, 2), (3, 1), (2, 2), (3, 2))
-
-ROW_LIMIT = 2**20  # An entry is `hash * ROW_LIMIT + row`.
-PROBES = 16  # An entry lies this close to the slot `hash % slots`.
+_PREFIXES = ["", *"و ف ب ل ك س ال لل وب ول وس وال فال بال كال ولل عال وبال هال لا ما ولا وما".split()]  # noqa: SIM905
+_ENDINGS = ["", *"ه ت ا ي ك ن ات ان ين ون وا نا ها هم هن كم تم ته يه يا ني هما اته اتي اتك".split()]  # noqa: SIM905
+_JOINED = ("و", "ف", "ب", "ل", "ك", "وب", "ول")
+_SHORTEST_STEM = 3
+_GRAMMAR = "-"
+# A word that makes up this share of all text has half the weight of a rare one.
+_HALF_WEIGHT = 0.001
+_GRAMMAR_WEIGHT = 0.1
+_FIRST_RANK = 10
 
 
-class Words(NamedTuple):
-    owners: Tensor  # (S, C) the word that each letter is in, from 1; 0 between words
-    lengths: Tensor  # (S, W), 0 for padding
-    ends: Tensor  # (S, W) the position of the last letter
-    opening: Tensor  # (S, W, 3) the first letters
-    closing: Tensor  # (S, W, 2) the last letters, backwards
-    stems: Tensor  # (S, W, readings) a hash for each reading, or 0 where the word has no such affixes
+class Entry(NamedTuple):
+    keys: frozenset[str]  # Two words match if they share one: a stem or a sense.
+    weight: float  # From 0 to 1: the rarer its sense, the more a word says.
+    roles: frozenset[str]  # The kinds in the list of negators that it belongs to.
+    poles: frozenset[int]  # Line n of the opposites has the poles 2n and 2n + 1.
+    is_listed: bool
 
 
-def read_words(codes: Tensor) -> Words:
-    in_word = (codes != 0) & (codes != SPACE)
-    opens = in_word & ~shift(in_word, 1)
-    owners = opens.long().cumsum(1) * in_word
-    position = torch.arange(codes.shape[1], device=codes.device)
-    empty = owners.new_zeros(owners.shape[0], as_size(owners.max().clamp(min=1), 1) + 1)
-    starts = empty.scatter_add(1, owners, position * opens)
-    places = (position - starts.gather(1, owners))[..., None]
-    starts, lengths = starts[:, 1:], empty.scatter_add(1, owners, in_word.long())[:, 1:]
-    ends = (starts + lengths - 1).clamp(min=0)
+class Phrase(NamedTuple):
+    """A name, with the kind of thing that it names; or an aside, such as a greeting."""
 
-    # A stem's hash is a sum over its letters, so a running sum for each prefix length serves all readings.
-    fronts = torch.arange(_LONGEST_PREFIX + 1, device=codes.device)
-    sums = (mix(codes[..., None], places - fronts) * (places >= fronts)).cumsum(1)
-    sums = pad(sums, (0, 0, 1, 0)).flatten(1)
-    front, end = codes.new_tensor(READINGS).unbind(1)
-    before = _at(sums, starts[..., None] * len(fronts) + front)
-    through = _at(sums, (ends[..., None] + 1 - end) * len(fronts) + front)
-
-    opening = _at(pad(codes, (0, _LONGEST_PREFIX)), starts[..., None] + fronts[:_LONGEST_PREFIX])
-    closing = _at(codes, ends[..., None] - fronts[:_LONGEST_ENDING])
-    fits = _spells(opening, PREFIXES)[..., front] & _spells(closing, ENDINGS[::-1])[..., end]
-    fits = fits & (lengths[..., None] >= torch.where(front + end > 0, front + end + _SHORTEST_STEM, 1))
-    return Words(owners, lengths, ends, opening, closing, (through - before) % HASH_MODULUS * fits)
+    kind: str
+    key: str
+    is_sure: bool = True
 
 
-def _at(values: Tensor, places: Tensor) -> Tensor:
-    """`values` (S, C) at `places` (S, W, K)."""
-    return values.gather(1, places.clamp(min=0).flatten(1)).view_as(places)
+def rows_of(text: str) -> list[list[str]]:
+    return [line.split("\t") for line in fold(text).splitlines() if line.strip() and line[0] != "#"]
 
 
-def _spells(letters: Tensor, affixes: str) -> Tensor:
-    """Whether the first 0, 1, 2... of the letters (S, W, K) are an affix: (S, W, K + 1)."""
-    scales = letters.new_tensor([CODE_LIMIT**place for place in range(letters.shape[2])])
-    known = [
-        sum(ord(letter) * CODE_LIMIT**place for place, letter in enumerate(a)) for a in ["", *affixes.split()]
-    ]
-    return (pad((letters * scales).cumsum(2), (1, 0))[..., None] == letters.new_tensor(known)).any(3)
+class Lexicon:
+    """Looks words up in the word lists, which are given as text by name. Words come folded."""
+
+    def __init__(self, lists: Mapping[str, str]) -> None:
+        rows = {name: rows_of(lists.get(name, "")) for name in ("thesaurus", "opposites", "negators")}
+        self._senses: dict[str, str] = {}
+        self._frequency: dict[str, float] = defaultdict(float)
+        # By Zipf's law a word's share of all text is about 0.1 / its rank.
+        for rank, (word, senses) in enumerate(rows["thesaurus"], _FIRST_RANK):
+            self._senses.setdefault(word, senses)
+            for sense in senses.split():
+                self._frequency[sense] += 0.1 / rank
+        self._poles: dict[str, set[int]] = defaultdict(set)
+        for number, sides in enumerate(rows["opposites"]):
+            for side, words in enumerate(sides):
+                for word in words.split():
+                    self._poles[word].add(2 * number + side)
+        self._roles: dict[str, set[str]] = defaultdict(set)
+        for role, words in rows["negators"]:
+            for word in words.split():
+                self._roles[word].add(role)
+
+        # By first word, so that most words are passed over with one look.
+        self._phrases: dict[str, list[tuple[list[str], Phrase]]] = defaultdict(list)
+        for (aside,) in rows_of(lists.get("asides", "")):
+            self._add_phrase(aside, Phrase("aside", ""))
+        for kind, *columns in rows_of(lists.get("names", "")):
+            for column, spellings in enumerate(columns):
+                for spelling in filter(None, spellings.split("|")):
+                    self._add_phrase(spelling, Phrase(kind, f"={'|'.join(columns)}", column == 0))
+
+        self.look_up = lru_cache(1 << 16)(self._look_up)
+        self.phrases_from = lru_cache(1 << 16)(self._phrases_from)
+
+    def _add_phrase(self, spelling: str, phrase: Phrase) -> None:
+        first, *rest = re.findall(r"\w+", spelling.replace("'", "")) or [spelling]
+        self._phrases[first].append((rest, phrase))
+
+    def _phrases_from(self, word: str) -> list[tuple[list[str], Phrase]]:
+        """The phrases that this word can open, longest first, each with the words that must follow."""
+        forms = [word]
+        if word not in self._phrases:
+            forms += [word[len(p) :] for p in _JOINED if word.startswith(p) and len(word) - len(p) > 2]
+            forms += ["ا" + form for form in forms if form.startswith("لل")]
+            forms += ["ال" + form[2:] for form in forms if form.startswith("لل")]
+            if word in self._senses and not self._is_prefixed(word, forms[1:]):
+                forms = [word]
+        found = [phrase for form in forms for phrase in self._phrases.get(form, ())]
+        return sorted(found, key=lambda phrase: -len(phrase[0]))
+
+    def _is_prefixed(self, word: str, stems: list[str]) -> bool:
+        """Whether a listed word means what is left without its first letters, as لمصر does and كعلي not."""
+        senses = set(self._senses[word].split())
+        return any(senses.intersection(self._senses.get(stem, "").split()) for stem in stems)
+
+    def _look_up(self, word: str) -> Entry:
+        stems = list(_stems(word))
+        prefix, stem = next(((p, s) for p, s in stems if self._senses_of(s)), ("", None))
+        roles = self._roles_of(word, prefix)
+        if "sure" in roles and stem is None and word.endswith("ش"):
+            return self._look_up(word[:-1].removeprefix("و")[1:].removeprefix("ا"))._replace(roles=roles)
+        senses = self._senses_of(stem).split() if stem else []
+        # A word that the thesaurus knows is not taken apart further: زوجة is not زوج with an ending.
+        forms = [s for _, s in stems if stem is None or s in (word, stem)]
+        poles = next((self._poles[s] for _, s in stems if s in self._poles), ())
+        if senses == [_GRAMMAR]:
+            bare = [s for p, s in stems if p in ("و", "ف") and s == word[1:] and self._senses_of(s) == _GRAMMAR]
+            return Entry(frozenset(forms + bare), _GRAMMAR_WEIGHT, roles, frozenset(), True)
+        weight = _HALF_WEIGHT / (_HALF_WEIGHT + self._frequency[senses[0]]) if senses else 1.0
+        return Entry(frozenset(forms + senses), weight, roles, frozenset(poles), bool(senses))
+
+    def _senses_of(self, word: str) -> str:
+        """An English sense is a word too, which means itself."""
+        return self._senses.get(word) or (word if word in self._frequency else "")
+
+    def _roles_of(self, word: str, prefix: str) -> frozenset[str]:
+        bare = word[1:] if word[0] in "وف" and word not in self._roles else word
+        if bare in self._roles:
+            return frozenset(self._roles[bare])
+        # People join the negator to the verb, and dialects wrap the verb in it: لايمكن, مابعرف, معرفتش.
+        if prefix in ("لا", "ولا") or (len(bare) > 4 and bare[0] == "م" and bare[-1] == "ش" and word[0] != "ف"):
+            return frozenset({"sure"})
+        if prefix in ("ما", "وما"):
+            rest = word[len(prefix) :]
+            return frozenset({"sure" if "denied" in self._roles.get(rest, ()) or self.is_verb(rest) else "doubtful"})
+        return frozenset()
+
+    def is_verb(self, word: str) -> bool:
+        """By its shape, and by the other forms that the thesaurus has."""
+        if word.startswith("ال") or word.endswith(("ه", "ات")) or "asked" in self._roles.get(word, ()):
+            return False
+        return (
+            word.startswith(("ي", "بي", "بت", "بن"))
+            or word.endswith(("ت", "وا", "ني"))
+            or any(form in self._senses for form in (word + "ت", "ي" + word, "ي" + word[1:], "ي" + word[2:]))
+        )
 
 
-class WordTable(nn.Module):
-    """Gives each listed word a row of numbers. Row 0 is all zeros, for any other word."""
+def _stems(word: str) -> Iterator[tuple[str, str]]:
+    """Each way to take a prefix and an ending off, as prefix and stem, likeliest first."""
+    yield "", word
+    if word.isascii():
+        yield from (("", stem) for stem in _english_stems(word))
+        return
+    prefixes = [prefix for prefix in _PREFIXES if word.startswith(prefix)]
+    endings = [ending for ending in _ENDINGS if word.endswith(ending)]
+    for prefix, ending in sorted(((p, e) for p in prefixes for e in endings), key=_unlikeliness):
+        stem = word[len(prefix) : len(word) - len(ending)]
+        if len(stem) < _SHORTEST_STEM - (not ending and prefix in ("و", "ال", "وال", "بال")):
+            continue
+        yield prefix, stem
+        if ending.startswith("ات") or (ending and stem.endswith("ت")):
+            yield prefix, (stem if ending.startswith("ات") else stem[:-1]) + "ه"  # The feminine, as listed.
+        if stem[0] in "تنا" and len(stem) > _SHORTEST_STEM and not stem.startswith("ال"):
+            yield prefix, "ي" + stem[1:]  # A verb's third person, as listed.
 
-    entries: Tensor
-    rows: Tensor
 
-    def __init__(self, config: SiameseBertConfig, name: str, least_width: int = 1) -> None:
-        super().__init__()
-        self.slots, rows, width = config.tables.get(name, (1, 1, least_width))
-        self.register_buffer("entries", torch.zeros(self.slots + PROBES, dtype=torch.int64))
-        self.register_buffer("rows", torch.zeros(rows, width, dtype=torch.int32))
+def _unlikeliness(affixes: tuple[str, str]) -> tuple[bool, int, int]:
+    prefix, ending = affixes
+    return bool(prefix and ending), len(prefix + ending) - "ال".__eq__(prefix[-2:]), len(prefix)
 
-    def forward(self, words: Words, lowest: Sequence[int] = (0,)) -> tuple[Tensor, Tensor]:
-        """The row of each word's first listed reading (S, W, width), and its prefix's length (S, W).
 
-        A reading admits only the numbers from its `lowest` up. For that, a row must start with its highest.
-        """
-        stems = words.stems[..., None]
-        nearby = self.entries[stems % self.slots + torch.arange(PROBES, device=stems.device)]
-        found = nearby - stems * ROW_LIMIT
-        found = (found * ((found > 0) & (found < ROW_LIMIT))).sum(3)  # (S, W, readings)
-        floors = found.new_tensor(lowest).expand_as(found)
-        found = found * (self.rows[:, 0][found] >= floors)
-        reading = (found.cumsum(2) == 0).sum(2, keepdim=True) % len(READINGS)
-        rows = self.rows[found.gather(2, reading)[..., 0]].long()
-        fronts = found.new_tensor([front for front, _ in READINGS])[reading[..., 0]]
-        return rows * (rows >= floors.gather(2, reading)), fronts
+def _english_stems(word: str) -> Iterator[str]:
+    """By the regular rules. The thesaurus has the irregular forms."""
+    if match := re.fullmatch(r"([a-z]{2,}?)(ies|ied|es|s|ed|ing|ly)", word):
+        stem, ending = match.groups()
+        stems = [stem + "y"] if ending.startswith("ie") else [stem + "e", stem, stem[:-1] * (stem[-1] == stem[-2])]
+        yield from (stem for stem in stems[ending == "s" :] if len(stem) >= _SHORTEST_STEM - (stem in ("go", "do")))

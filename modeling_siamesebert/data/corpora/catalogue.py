@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modeling_siamesebert.bundle import bundled_rows
-from modeling_siamesebert.data.corpora.downloads import public_file
+from modeling_siamesebert.data.corpora.downloads import DataDir, public_file, public_records
+from modeling_siamesebert.data.corpora.lookups import LOOKUPS
 from modeling_siamesebert.data.options import ReadOptions
-from modeling_siamesebert.data.pairs import Corpus, Pair
+from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus, Pair
 from modeling_siamesebert.data.reading import open_rows, read_corpus
 from modeling_siamesebert.errors import InputError
 
-DataDir = str | Path | None
 
 _SEMEVAL = "SemEval-2017 Task 1 (Cer et al., 2017)"
 _SEMEVAL_TRAIN = f"{_SEMEVAL}, scored by people in English and translated by CMU-Qatar"
@@ -70,6 +70,22 @@ def _stsb(split: str) -> NamedData:
     )
 
 
+def _ans(split: str) -> NamedData:
+    def read(folder: DataDir) -> list[Pair]:
+        rows = public_records(f"ans/{split}.csv", folder)
+        scores = {"agree": MAX_SCORE, "disagree": 0.0}  # The few rows labelled `other` are left out.
+        return [Pair(row["s1"], row["s2"], scores[row["stance"]]) for row in rows if row["stance"] in scores]
+
+    return NamedData(read, "Arabic News Stance (Khouja, 2020)", "Apache-2.0", binary=True)
+
+
+def _lookup(name: str, credit: str, terms: str) -> NamedData:
+    def read(folder: DataDir) -> list[Pair]:
+        return [pair for lookup in LOOKUPS[name](folder) for pair in lookup.pairs()]
+
+    return NamedData(read, credit, terms, binary=True)
+
+
 def _near_copies(**scores: float) -> NamedData:
     """Each text with its `paraphrase`, its `close` copy or its `contrast`, at the score given for it."""
     columns = {"paraphrase": 2, "close": 3, "contrast": 4}
@@ -114,6 +130,11 @@ CATALOGUE = {
         "CC BY-NC-SA 4.0",
         binary=True,
     ),
+    "ans-train": _ans("train"),
+    "ans-dev": _ans("dev"),
+    "arbanking77-dev": _lookup("arbanking77-dev", "ArBanking77 (Jarrar et al., 2023)", "CC BY-SA 4.0"),
+    "dial2msa-dev": _lookup("dial2msa-dev", "Dial2MSA-Verified", "research only"),
+    "flores-dev": _lookup("flores-dev", "FLORES-200", "CC BY-SA 4.0"),
 }
 
 

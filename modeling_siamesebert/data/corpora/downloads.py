@@ -1,5 +1,6 @@
 """Public data files: from a folder of the user's, or from pinned addresses with a checksum."""
 
+import csv
 import hashlib
 import io
 import logging
@@ -22,8 +23,10 @@ MIRROR_VARIABLE = "SIAMESEBERT_DATA_MIRROR"
 _HOST = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
 
+DataDir = str | Path | None
 
-def public_file(name: str, data_dir: str | Path | None = None) -> Path:
+
+def public_file(name: str, data_dir: DataDir = None) -> Path:
     """The local path of a file listed in sources.tsv, such as `stsb/sts-dev.csv`."""
     address, checksum = next(row[1:] for row in bundled_rows("sources.tsv") if row[0] == name)
     url = f"{os.environ.get(MIRROR_VARIABLE, _HOST).rstrip('/')}/{address}"
@@ -66,6 +69,11 @@ def _download(url: str, filename: str) -> bytes:
             if PurePosixPath(member).name == filename:
                 return archive.read(member)
     raise zipfile.BadZipFile(f"no {filename} in the archive")
+
+
+def public_records(name: str, data_dir: DataDir = None) -> list[dict[str, str]]:
+    with public_file(name, data_dir).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def _sha256(content: bytes) -> str:
