@@ -69,7 +69,7 @@ def test_an_index_is_refused_when_it_does_not_fit(index, tiny, tiny_folder, tiny
             SearchIndex.load(path, other)
 
     with safe_open(path, "pt") as file:
-        save_file(load_file(path), tmp_path / "later", file.metadata() | {"format_version": "2"})
+        save_file(load_file(path), tmp_path / "later", file.metadata() | {"format_version": "3"})
     with pytest.raises(InputError, match="upgrade"):
         SearchIndex.load(tmp_path / "later", tiny)
     (tmp_path / "cut").write_bytes(path.read_bytes()[:5000])

@@ -3,7 +3,7 @@
 import argparse
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.cli.lists import joined_header, read_list
@@ -47,6 +47,13 @@ def run(arguments: argparse.Namespace) -> None:
     if min(arguments.top_k, 1 if arguments.shortlist is None else arguments.shortlist) < 1:
         raise InputError("--top-k and --shortlist must be 1 or more")
     check_destination(arguments.output, [arguments.corpus, arguments.queries or ""])
+    for flag, other in (("--output", arguments.output), ("--queries", arguments.queries)):
+        if other and arguments.save_index and Path(other).resolve() == arguments.save_index.resolve():
+            raise InputError(f"--save-index and {flag} need different files")
+    from modeling_siamesebert.search.index_file import is_index
+
+    if arguments.queries and is_index(arguments.queries):
+        raise InputError(f"{arguments.queries} is an index; it goes last, as CORPUS")
     columns = [arguments.query_column] if arguments.query_column else None
     queries = read_list(arguments.queries, ReadOptions(text_columns=columns)) if arguments.queries else None
 
@@ -68,11 +75,21 @@ def run(arguments: argparse.Namespace) -> None:
     rows: list[list[object]] = []
     for cells, matches in zip(asked, results, strict=True):
         for rank, match in enumerate(matches, 1):
-            matched = [match["row"].get(name) for name in found] or [match["text"]]
+            matched = [_cell(match["row"].get(name)) for name in found] or [match["text"]]
             rows.append([*cells, *matched, rank, round(match["score"], 3)])
         if cells and not matches:
             rows.append([*cells, *[None] * (max(len(found), 1) + 2)])
-    write_rows(arguments.output, joined_header(header, found or ["text"], ["rank", "similarity"]), rows)
+    header = joined_header(header, list(map(str, found)) or ["text"], ["rank", "similarity"])
+    write_rows(arguments.output, header, rows, inputs=[arguments.save_index or ""])
+
+
+def _cell(value: Any) -> object:
+    """An index made in Python may hold arrays, and pandas' missing values."""
+    import pandas as pd
+
+    if value is pd.NA or value is pd.NaT:
+        return None
+    return value.tolist() if hasattr(value, "ndim") and not pd.api.types.is_scalar(value) else value
 
 
 def _open_index(arguments: argparse.Namespace) -> "SearchIndex":

@@ -5,10 +5,8 @@ import datetime
 import io
 import json
 import math
-import os
 import pickle
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +17,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.storage import staged_file
 
 from .cells import cell_text
 
@@ -74,22 +73,8 @@ def write_rows(
         _write_cells(sys.stdout, header, rows, ",")
         sys.stdout.flush()
         return
-    target = destination.resolve()
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent)
-    except OSError as error:
-        raise InputError(f"{destination}: cannot write there ({error.strerror}); choose another") from error
-    with scratch:
-        draft = Path(scratch.name, target.name)
+    with staged_file(destination) as draft:
         _WRITERS[destination.suffix.lower()](draft, header, rows)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        try:
-            draft.replace(target)
-        except PermissionError as error:
-            raise InputError(f"{destination}: cannot replace it; close it or choose another") from error
 
 
 def _inert(cell: object) -> str:
@@ -210,9 +195,15 @@ def _write_xlsx(path: Path, header: Sequence[str], rows: Table) -> None:
             if number > _XLSX_ROWS:
                 raise InputError(f"{path.name}: a sheet holds {_XLSX_ROWS:,} rows; write .csv instead")
             sheet.append([stored(cell, number) for cell in _plain(row)])
-    finally:
-        # Saving is also what closes and removes openpyxl's own temporary file.
-        workbook.save(path)
+        sheet.close()
+    except BaseException:
+        # Left open, the sheet prints a traceback of its own when it is collected.
+        with suppress(Exception):
+            sheet.close()
+        raise
+    # So does an archive that met a full disk, which is why this one is made in memory.
+    workbook.save(archive := io.BytesIO())
+    path.write_bytes(archive.getbuffer())
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Table], None]] = {

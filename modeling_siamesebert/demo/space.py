@@ -1,7 +1,6 @@
 """Writes the demo as a Hugging Face Space."""
 
 import shutil
-import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.folder import export_model
 from modeling_siamesebert.publishing.requirements import requirements_text
+from modeling_siamesebert.storage import recover, staged_folder
 
 _PACKAGE = Path(__file__).parent.parent
 _APP = '''"""The SiameseBERT demo."""
@@ -27,14 +27,13 @@ serve(SiameseBert({arguments}), "0.0.0.0" if "SPACE_ID" in os.environ else "127.
 
 def export_space(folder: Path, model: str | None = None, revision: str | None = None) -> None:
     """The Space carries a copy of this package and of a local model. It names any other model."""
+    recover(folder)
     if folder.is_file() or any(folder.glob("*")):
         raise InputError(f"{folder} is in use; a Space is written to a new or empty folder")
     if folder.resolve().is_relative_to(_PACKAGE.resolve()):
         raise InputError(f"{folder} is inside the package, which the Space copies; choose another folder")
     loaded = SiameseBert(model, revision=revision, dtype="float32") if model or revision else None
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".space-", dir=folder) as scratch:
-        staging = Path(scratch)
+    with staged_folder(folder) as staging:
         shutil.copytree(_PACKAGE, staging / _PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
         if loaded and model and Path(model).expanduser().is_dir():
             export_model(loaded, staging / "model")
@@ -46,8 +45,6 @@ def export_space(folder: Path, model: str | None = None, revision: str | None = 
         texts = {"app.py": app, "README.md": _readme(), "requirements.txt": requirements_text()}
         for name, text in texts.items():
             (staging / name).write_text(text, encoding="utf-8")
-        for entry in list(staging.iterdir()):
-            entry.replace(folder / entry.name)
 
 
 def _readme() -> str:

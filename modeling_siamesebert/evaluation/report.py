@@ -14,6 +14,7 @@ from modeling_siamesebert.data.writing import check_destination, write_rows
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import Estimate, estimate, statistics_for
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.storage import staged_folder
 
 METRIC_NAMES = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE", "roc_auc": "ROC-AUC", "f1": "F1"}
 _PREDICTIONS = "predictions.csv"
@@ -54,12 +55,15 @@ class Evaluation:
             [*pair, round(float(score), 4)]
             for pair, score in zip(self.corpus.pairs, self.scores, strict=True)
         )
-        write_rows(folder / _PREDICTIONS, ["sentence1", "sentence2", "score", "similarity"], rows)
-        (folder / "results.json").write_text(json.dumps(self.to_dict(), indent=2) + "\n", encoding="utf-8")
         gold = np.array(self.corpus.scores)
-        plots.scatter(self.scores, gold).savefig(folder / "scatter.png")
-        plots.calibration(self.scores, gold).savefig(folder / "calibration.png")
-        plots.confusion(self.scores, gold, self.threshold).savefig(folder / "confusion.png")
+        with staged_folder(folder) as staging:
+            write_rows(staging / _PREDICTIONS, ["sentence1", "sentence2", "score", "similarity"], rows)
+            (staging / "results.json").write_text(
+                json.dumps(self.to_dict(), indent=2) + "\n", encoding="utf-8"
+            )
+            plots.scatter(self.scores, gold).savefig(staging / "scatter.png")
+            plots.calibration(self.scores, gold).savefig(staging / "calibration.png")
+            plots.confusion(self.scores, gold, self.threshold).savefig(staging / "confusion.png")
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

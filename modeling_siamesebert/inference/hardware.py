@@ -1,10 +1,17 @@
 """Chooses where, and in what precision, the encoder runs."""
 
+import os
+import sys
+
 import torch
 
 from modeling_siamesebert.errors import InputError, first_line
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+if sys.platform != "win32":
+    # OpenMP's threads do not survive a fork, and a child that waits for them hangs.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:

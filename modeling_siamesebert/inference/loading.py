@@ -16,6 +16,7 @@ from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+from modeling_siamesebert.storage import recover, staged_folder
 from modeling_siamesebert.text.tokenization import SPECIAL_ROLES, BackboneTokenizer
 
 DEFAULT = "default"
@@ -26,15 +27,21 @@ _SETTINGS = (
 )
 
 
+def names_default(name: str | Path | None) -> bool:
+    return name is None or (name == DEFAULT and not Path(DEFAULT, "config.json").exists())
+
+
 def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
     """Load a folder, a Hub repository or the default model, in float32. Runs no code from the model."""
-    if name is None or (name == DEFAULT and not Path(DEFAULT, "config.json").exists()):
+    if name is None or names_default(name):
         if revision is not None:
             raise InputError("the default model has no revisions; name a Hub repository to use one")
         with as_file(files("modeling_siamesebert.inference") / "default") as folder:
             return _load_trained_part(folder)
     path = Path(name).expanduser()
     if path.is_dir():
+        if not (path / "config.json").is_file():
+            recover(path)  # A save may have been killed midway.
         if not (path / "config.json").is_file():
             raise InputError(f"{name} holds no finished model: it has no config.json")
     elif isinstance(name, Path) or str(name).count("/") != 1 or name[0] in "./~" or path.parent.is_dir():
@@ -63,13 +70,13 @@ def _load_saved(name: str, revision: str) -> Loaded:
 
 def save_trained_part(model: SiameseBertForPairClassification, folder: Path) -> None:
     """Write only what the backbone does not supply. This is how the default model ships."""
-    folder.mkdir(parents=True, exist_ok=True)
     weights = {name: value.cpu() for name, value in model.state_dict().items() if _is_trained(name)}
     # Half precision keeps the part small; the adapters are a slight change to float32 weights.
     weights |= {name: value.half() for name, value in weights.items() if ".adapter_" in name}
-    save_file(weights, folder / _PART_WEIGHTS)
     settings = {name: getattr(model.config, name) for name in _SETTINGS}
-    (folder / _PART_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+    with staged_folder(folder) as staging:
+        save_file(weights, staging / _PART_WEIGHTS)
+        (staging / _PART_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
 
 
 def _load_trained_part(folder: Path) -> Loaded:

@@ -32,6 +32,10 @@ class Scorer:
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
         self._packed: tuple[WeightsVersion, PackedEncoder] | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """oneDNN's weights cannot be pickled, and are made again on use."""
+        return vars(self) | {"_packed": None}
+
     def rows(self, texts: Sequence[Tokens]) -> Tensor:
         """The encoder's input for these texts."""
         width = max(map(len, texts)) + 1

@@ -1,20 +1,21 @@
 """The one class that most users need."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import torch
 from transformers import TokenizersBackend
 
-from modeling_siamesebert.console import progress_bar, quiet
+from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.alignment import Alignment, word_membership, word_weights
 from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
-from modeling_siamesebert.inference.loading import load
+from modeling_siamesebert.inference.loading import load, names_default
+from modeling_siamesebert.inference.saving import remember_origin, save
 from modeling_siamesebert.inference.scorer import Prepared, Scorer
+from modeling_siamesebert.inference.signature import Signature, sign
 from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, flatten_pairs
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
@@ -53,6 +54,8 @@ class SiameseBert:
         dtype = choose_dtype(dtype, device)
         model, tokenizer = load(name_or_folder, revision)
         self._wrap(model.to(device), tokenizer, dtype)
+        if names_default(name_or_folder):
+            self._default_signature = self.signature()
 
     @classmethod
     def from_model(
@@ -79,6 +82,11 @@ class SiameseBert:
         self.reader = TextReader(tokenizer, model.config)
         self.scorer = Scorer(model, dtype)
         self._kept: tuple[object, list[Tokens], list[tuple[list[int], Prepared]]] = (None, [], [])
+        self._default_signature: Signature | None = None
+        remember_origin(model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": (None, [], [])}
 
     def predict(self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None) -> np.ndarray:
         """Score each pair. By default a progress bar appears if the work takes more than a moment.
@@ -161,23 +169,28 @@ class SiameseBert:
             logits[0].softmax(0).cpu().numpy(),
         )
 
-    def save_pretrained(self, folder: str | Path) -> None:
-        """Write a folder that `AutoModel` loads offline, without this package.
+    def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write a folder that `AutoModel` loads offline, without this package: whole, or not at all.
+
+        Args:
+            folder: A new folder, one that holds only unrelated files, or one that this model came from
+                or was saved to.
+            overwrite: Also replace another model, or files that have the names of a model's.
+                Unrelated files stay.
 
         Example:
             >>> model.save_pretrained("my-model")
             >>> AutoModel.from_pretrained("my-model", trust_remote_code=True)
         """
-        if Path(folder).is_file():
-            raise InputError(f"{folder} is a file; a model is saved to a folder")
-        self.tokenizer.backend_tokenizer.no_padding()
-        self.tokenizer.backend_tokenizer.no_truncation()
-        with quiet():
-            self.model.save_pretrained(folder)
-            self.tokenizer.save_pretrained(folder)
-        # safetensors writes for its owner alone, which would lock out a server that runs as another user.
-        for weights in Path(folder).glob("model*.safetensors"):
-            shutil.copymode(Path(folder, "config.json"), weights)
+        save(self.model, self.tokenizer, Path(folder).expanduser(), overwrite)
+
+    def signature(self) -> Signature:
+        """What a saved index knows this model by."""
+        return sign(self.model, self.reader)
+
+    def is_default(self) -> bool:
+        """Whether this is the default model, and has not been trained since it was loaded."""
+        return self._default_signature is not None and self._default_signature.matches(self.signature())
 
     def _logits(self, pairs: Iterable[Sequence[str]], show_progress_bar: bool | None) -> torch.Tensor:
         tokens = self.reader.read(flatten_pairs(pairs), lambda index: f"pairs[{index // 2}][{index % 2}]")

@@ -52,6 +52,8 @@ class TextReader:
         # Calling the tokenizer with padding or truncation leaves them switched on in its backend.
         self._backend.no_padding()
         self._backend.no_truncation()
+        # A copy of the backend forgets that `<s>` in a text is only text.
+        self._backend.encode_special_tokens = True
         distinct = list(dict.fromkeys(texts))
         ids: dict[str, Tokens] = {}
         for start in range(0, len(distinct), 4096):

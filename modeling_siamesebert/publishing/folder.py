@@ -1,13 +1,17 @@
 """Writes a model's whole repository. `export`, `push` and the end of training all come here."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
+from modeling_siamesebert.inference.saving import remember_folder, write_model
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.manifest import digest, write_manifest
 from modeling_siamesebert.publishing.card import model_card
-from modeling_siamesebert.publishing.destination import staged
+from modeling_siamesebert.publishing.destination import check_folder, earlier_export
 from modeling_siamesebert.publishing.requirements import requirements_text
+from modeling_siamesebert.storage import staged_folder
 
 Extra = Callable[[SiameseBert, Path], None]
 
@@ -25,8 +29,10 @@ def export_model(
     Example:
         >>> export_model(SiameseBert(), "my-model")
     """
-    with staged(Path(folder).expanduser()) as staging:
-        model.save_pretrained(staging)
+    folder = Path(folder).expanduser()
+    check_folder(folder)
+    with staged_folder(folder, partial(earlier_export, folder)) as staging:
+        write_model(model.model, model.tokenizer, staging)
         (staging / "README.md").write_text(f"{model_card(model, repo_id)}\n", encoding="utf-8")
         (staging / "handler.py").write_bytes((files(__package__) / "handler.py").read_bytes())
         # An endpoint's own transformers is older than the model needs.
@@ -34,3 +40,5 @@ def export_model(
         (staging / "requirements.txt").write_text(requirements, encoding="utf-8")
         for extra in extras:
             extra(model, staging)
+        write_manifest(staging, {file.name: digest(file) for file in sorted(staging.iterdir())})
+    remember_folder(model.model, folder)

@@ -13,7 +13,7 @@ from huggingface_hub.utils import HFValidationError, httpx, validate_repo_id
 
 from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference.siamesebert import SiameseBert
-from modeling_siamesebert.publishing.destination import MANIFEST, read_manifest
+from modeling_siamesebert.manifest import MANIFEST, read_manifest
 from modeling_siamesebert.publishing.folder import Extra, export_model
 
 logger = logging.getLogger(__name__)

@@ -1,10 +1,13 @@
 """A searchable corpus: pooled vectors shortlist the candidates, and the full model scores them."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypedDict
+
+import pandas as pd
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
@@ -13,6 +16,8 @@ from modeling_siamesebert.inference.texts import Tokens, as_list
 from modeling_siamesebert.search.index_file import read_index, write_index
 from modeling_siamesebert.search.neighbours import Neighbours
 from modeling_siamesebert.search.store import TextStore, score_stored
+
+logger = logging.getLogger(__name__)
 
 SHORTLIST = 200
 _QUERY_BLOCK = 64
@@ -31,7 +36,7 @@ class SearchIndex:
     Args:
         model: The model that encodes and scores.
         texts: The corpus. An empty text keeps its place and is never found.
-        rows: For each text, other columns to return with it.
+        rows: For each text, other columns to return with it: a mapping, or a row of a DataFrame.
 
     Example:
         >>> index = SearchIndex(SiameseBert(), ["ما ساعات العمل؟", "كيف أستعيد كلمة السر؟"])
@@ -40,15 +45,20 @@ class SearchIndex:
     """
 
     def __init__(
-        self, model: SiameseBert, texts: Iterable[str], rows: Iterable[Mapping[str, Any]] | None = None
+        self,
+        model: SiameseBert,
+        texts: Iterable[str],
+        rows: Iterable[Mapping[Any, Any]] | pd.DataFrame | None = None,
     ) -> None:
         self.model = model
         self.texts: list[str] = as_list(texts, "texts", "a list of texts")
-        self.rows = [{} for _ in self.texts] if rows is None else [dict(row) for row in rows]
+        self.rows = [{} for _ in self.texts] if rows is None else _as_rows(rows)
         if len(self.rows) != len(self.texts):
             raise InputError(f"there are {len(self.texts)} texts but {len(self.rows)} rows")
         copies = group_copies(model.reader.read(self.texts, "texts[{}]".format, allow_empty=True))
         self._copies = list(copies.values())
+        # Taken now, since the model may be trained further before the index is saved.
+        self._signature, self._by_default = model.signature(), model.is_default()
         self._store = TextStore.encode(model.scorer, list(copies))
         self._neighbours = Neighbours(self._store.pooled.shape[1])
         self._neighbours.add(range(len(self._store)), self._store.pooled)
@@ -71,20 +81,42 @@ class SearchIndex:
     def save(self, path: str | Path) -> None:
         """Write one file, whole or not at all, that `load` opens without encoding again.
 
+        Args:
+            path: A new file, or an earlier index.
+
         Example:
             >>> index.save("faq.index")
             >>> index = SearchIndex.load("faq.index", SiameseBert())
         """
-        contents = {"texts": self.texts, "rows": self.rows, "copies": self._copies}
-        write_index(Path(path), self.model, self._store, self._neighbours, contents)
+        contents = {
+            "texts": self.texts,
+            "rows": self.rows,
+            "copies": self._copies,
+            "by_default": self._by_default,
+        }
+        write_index(Path(path).expanduser(), self._signature, self._store, self._neighbours, contents)
 
     @classmethod
     def load(cls, path: str | Path, model: SiameseBert) -> Self:
-        """Open a saved index. `model` must be the one that made it."""
+        """Open a saved index.
+
+        Args:
+            path: A file that `save` wrote.
+            model: The model that made it. The default model also opens an index of an earlier default
+                model, and encodes its texts again.
+        """
+        contents, encoded = read_index(Path(path).expanduser(), model)
+        if encoded is None:
+            logger.warning(
+                "%s was made by an earlier default model, so its texts are encoded again; "
+                "save it (--save-index) to do that only once",
+                path,
+            )
+            return cls(model, contents["texts"], contents["rows"])
         index = cls.__new__(cls)
-        index.model = model
-        index._store, index._neighbours, contents = read_index(Path(path), model)
+        index.model, (index._store, index._neighbours) = model, encoded
         index.texts, index.rows, index._copies = contents["texts"], contents["rows"], contents["copies"]
+        index._signature, index._by_default = model.signature(), contents["by_default"] or model.is_default()
         return index
 
     def _search(self, queries: list[Tokens], top_k: int, shortlist: int) -> Iterator[list[Match]]:
@@ -110,6 +142,20 @@ class SearchIndex:
                 Match(corpus_id=place, score=-score, text=self.texts[place], row=dict(self.rows[place]))
                 for score, place in best[query]
             ]
+
+
+def _as_rows(rows: Any) -> list[dict[Any, Any]]:
+    if isinstance(rows, pd.DataFrame):
+        if rows.columns.has_duplicates:
+            repeated = rows.columns[rows.columns.duplicated()][0]
+            raise InputError(f"rows has two columns named {repeated!r}; rename one")
+        return [dict(zip(rows.columns, cells[1:], strict=True)) for cells in rows.itertuples(name=None)]
+    expected = "a DataFrame, or a list with a dict for each text"
+    listed = as_list(rows, "rows", expected)
+    try:
+        return [dict(row) for row in listed]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"rows must be {expected}") from error
 
 
 def group_copies(texts: Sequence[Tokens]) -> dict[Tokens, list[int]]:

@@ -16,6 +16,9 @@ class Neighbours:
         if saved is not None:
             self._graph.load(memoryview(saved.data))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._graph.ndim, self.to_array())
+
     def add(self, keys: Sequence[int], vectors: Tensor) -> None:
         if len(keys):
             # On one thread, so that the same corpus gives the same graph.

@@ -34,7 +34,13 @@ class BackboneTokenizer(NamedTuple):
         specials = {role: getattr(tokenizer, role) for role in SPECIAL_ROLES}
         if not isinstance(tokenizer, TokenizersBackend) or None in specials.values():
             raise InputError(f"{tokenizer.name_or_path} has no tokenizer of the BERT or XLM-R family")
-        return cls(json.loads(tokenizer.backend_tokenizer.to_str()), specials)
+        spec = json.loads(tokenizer.backend_tokenizer.to_str())
+        if spec["model"]["type"] == "WordPiece":
+            # A line that vocab.txt repeats leaves an id unused, and all that counts entries would then
+            # give out ids twice. No word matches a filler, which holds a space.
+            tokens = {number: token for token, number in tokenizer.get_vocab().items()}
+            spec["model"]["vocab"] = {tokens.get(i, f"[unused {i}]"): i for i in range(max(tokens) + 1)}
+        return cls(spec, specials)
 
     @property
     def size(self) -> int:

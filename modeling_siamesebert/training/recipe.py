@@ -14,6 +14,7 @@ from transformers import HfArgumentParser, TrainingArguments
 from modeling_siamesebert.bundle import shipped_folder
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.storage import check_version
 from modeling_siamesebert.text.normalization import Normalization
 
 _RECIPES = shipped_folder("configuration")
@@ -186,6 +187,5 @@ def read_recipe(name: str) -> dict[str, Any]:
         raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(values, dict):
         raise InputError(f"{name} must hold `key: value` lines")
-    if (version := values.pop("format_version", 1)) != 1:
-        raise InputError(f"{name} has format_version {version}, and this release reads 1")
+    check_version(values.pop("format_version", 1), 1, name)
     return values

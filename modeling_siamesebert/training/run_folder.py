@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.inference.saving import model_files
+from modeling_siamesebert.storage import check_version, staged_file, staged_folder
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Recipe, Settings
 
@@ -90,16 +92,8 @@ class RunFolder:
     def finish(
         self, write_model: Callable[[Path], object], log: dict[str, Any], keep_checkpoints: bool
     ) -> None:
-        staging = self.path / ".model"
-        shutil.rmtree(staging, ignore_errors=True)
-        write_model(staging)
-        # Without config.json the folder does not load, so a half-moved model cannot pass for a whole one.
-        (self.path / "config.json").unlink(missing_ok=True)
-        for graph in ("model.onnx", "model_int8.onnx"):
-            (self.path / graph).unlink(missing_ok=True)  # Exported from the model that is being replaced.
-        for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
-            file.replace(self.path / file.name)
-        staging.rmdir()
+        with staged_folder(self.path, lambda _: model_files(self.path)) as staging:
+            write_model(staging)
         self._write({"finished": True, **log})
         if not keep_checkpoints:
             for folder in [*self._checkpoints(), self.first_stage]:
@@ -115,15 +109,13 @@ class RunFolder:
     def _record(self) -> dict[str, Any]:
         path = self.path / _RECORD
         record = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-        if record.get("format_version", 0) > FORMAT_VERSION:
-            raise InputError(f"{self.path} was written by a later release; upgrade siamesebert")
+        check_version(record.get("format_version", 1), FORMAT_VERSION, self.path)
         return record if "fingerprint" in record else {}
 
     def _write(self, values: dict[str, Any]) -> None:
         record = {"format_version": FORMAT_VERSION, "fingerprint": self._fingerprint, **values}
-        partial = self.path / f".{_RECORD}"
-        partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-        partial.replace(self.path / _RECORD)
+        with staged_file(self.path / _RECORD) as draft:
+            draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
 def _is_whole(checkpoint: Path) -> bool:

@@ -4,7 +4,6 @@ import hashlib
 import io
 import logging
 import os
-import tempfile
 import zipfile
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
@@ -14,6 +13,7 @@ from huggingface_hub import cached_assets_path
 
 from modeling_siamesebert.bundle import bundled_rows
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.storage import staged_file
 
 logger = logging.getLogger(__name__)
 
@@ -50,9 +50,9 @@ def public_file(name: str, data_dir: str | Path | None = None) -> Path:
     if _sha256(content) != checksum:
         raise InputError(f"{source} does not match its checksum {checksum}; it was not used")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(content)
-    return Path(partial.name).replace(path)
+    with staged_file(path) as draft:
+        draft.write_bytes(content)
+    return path
 
 
 def _download(url: str, filename: str) -> bytes:

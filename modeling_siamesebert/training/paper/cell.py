@@ -147,5 +147,4 @@ def _predict(model: SiameseBert, corpus: Corpus) -> dict[str, list[float]]:
 
 
 def _write(record: dict[str, Any], folder: Path) -> None:
-    folder.mkdir()
     (folder / PREDICTIONS).write_text(json.dumps(record) + "\n", encoding="utf-8")

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from modeling_siamesebert.evaluation.metrics import Estimate, for_json
 from modeling_siamesebert.evaluation.report import markdown_table
+from modeling_siamesebert.storage import staged_folder
 from modeling_siamesebert.training.paper.grid import (
     BACKBONES,
     CORPORA,
@@ -53,12 +54,13 @@ class Report:
             self._bounds(),
             *map(self.table, readings()),
         ]
-        (self._output / "results.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
         stored = {"format_version": FORMAT_VERSION, "cells": list(map(self._as_json, self._cells))}
         text = json.dumps(stored, indent=2, allow_nan=False)
-        (self._output / "results.json").write_text(text + "\n", encoding="utf-8")
-        if self._trained:
-            _curves(self._trained).savefig(self._output / "curves.png")
+        with staged_folder(self._output) as staging:
+            (staging / "results.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+            (staging / "results.json").write_text(text + "\n", encoding="utf-8")
+            if self._trained:
+                _curves(self._trained).savefig(staging / "curves.png")
 
     def table(self, reading: Reading) -> str:
         """One reading's figures for every cell, as a Markdown section."""

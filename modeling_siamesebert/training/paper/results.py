@@ -9,6 +9,7 @@ import numpy as np
 
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import Estimate, estimate, mse, pearson
+from modeling_siamesebert.storage import check_version
 from modeling_siamesebert.training.paper.grid import Cell, Reading
 
 FORMAT_VERSION = 1
@@ -37,8 +38,7 @@ class CellResult:
             record = json.loads(path.read_bytes())
         except ValueError as error:
             raise InputError(f"{path} is damaged; delete its folder to run the cell again") from error
-        if record["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a later release; upgrade siamesebert")
+        check_version(record["format_version"], FORMAT_VERSION, path)
         return cls(cell, record)
 
     @property
