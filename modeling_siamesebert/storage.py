@@ -16,7 +16,12 @@ from modeling_siamesebert.errors import InputError
 
 # A writer's hidden folder holds its lock, the new files and, during a swap, the old ones and a list of both.
 _SCRATCH, _LOCK, _NEW, _OLD, _JOURNAL = ".siamesebert-writing-", "lock", "new", "old", "swap.json"
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# safetensors, tokenizers, lxml and torch tell of a full disk only in their messages.
+_NO_ROOM = {
+    code: rf"\[Errno {code}]|\(os error {code}\)|^IO_{name}$|inline_container.*(unexpected pos|write failed)"
+    for name in ("ENOSPC", "EDQUOT", "EFBIG")
+    for code in [getattr(errno, name)]
+}
 
 
 def check_version(version: object, newest: int, source: str | Path) -> None:
@@ -73,6 +78,17 @@ def recover(folder: Path) -> None:
 
 
 @contextmanager
+def reporting_full_disk(destination: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        for code, pattern in _NO_ROOM.items():
+            if re.search(pattern, str(error)):
+                raise OSError(code, f"no room to write {destination} ({os.strerror(code)})") from error
+        raise
+
+
+@contextmanager
 def _staging(folder: Path, destination: Path) -> Iterator[Path]:
     recover(folder)
     try:
@@ -81,18 +97,12 @@ def _staging(folder: Path, destination: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{destination}: cannot write there ({error.strerror}); choose another") from error
     try:
-        with FileLock(scratch / _LOCK):
+        with reporting_full_disk(destination), FileLock(scratch / _LOCK):
             (scratch / _NEW).mkdir()
             try:
                 yield scratch / _NEW
             finally:
                 _undo(scratch)
-    except Exception as error:
-        # safetensors, tokenizers and lxml give the system's error only in their message.
-        for code in _NO_ROOM:
-            if re.search(rf"\[Errno {code}]|\(os error {code}\)|^IO_{errno.errorcode[code]}$", str(error)):
-                raise OSError(code, f"no room to write {destination} ({os.strerror(code)})") from error
-        raise
     finally:
         if not (scratch / _JOURNAL).exists():
             shutil.rmtree(scratch, ignore_errors=True)

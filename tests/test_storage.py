@@ -146,6 +146,16 @@ def test_an_export_stays_one_when_its_model_is_saved_back(model, tmp_path):
     assert contents(tmp_path).keys() == before.keys() - {"model.onnx"}
 
 
+@pytest.mark.parametrize("head", ["aligned", "paper"])
+def test_loading_and_saving_a_model_leaves_it_the_same_model(backbones, tmp_path, head):
+    built = SiameseBert.from_model(*from_backbone(backbones["xlmr"], head=head))
+    export_model(built, tmp_path, [add_onnx])
+    before = contents(tmp_path).keys()
+    SiameseBert(tmp_path).save_pretrained(tmp_path)
+    built.save_pretrained(tmp_path)
+    assert contents(tmp_path).keys() == before
+
+
 def killed(work, after_moves):
     """Runs `work` in a child that dies before a given move, and says whether it got that far."""
     if (child := os.fork()) == 0:
@@ -241,6 +251,17 @@ def test_a_full_disk_is_one_line(cli, tiny_folder, tmp_path, monkeypatch, comman
         result = cli(*command.split(), "--model", tiny_folder)
     assert (result.status, "no room to write new " in result.err.splitlines()[-1]) == (2, True)
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("checkpoints", ["no", "epoch"])
+def test_training_on_a_full_disk_is_one_line_and_runs_again(cli, tiny_folder, tmp_path, checkpoints):
+    source = write_csv(tmp_path / "in.csv", [["sentence1", "sentence2", "score"], *SAMPLE[:30]])
+    command = ["train", "--train_file", source, "--model", tiny_folder, "--output_dir", tmp_path / "run"]
+    command += ["--num_train_epochs", 1, "--save_strategy", checkpoints]
+    with room_for(30_000):
+        result = cli(*command)
+    assert (result.status, f"no room to write {tmp_path / 'run'} " in result.err) == (2, True), result.err
+    assert cli(*command).status == 0
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".csv", ".jsonl"])

@@ -18,12 +18,13 @@ from modeling_siamesebert.storage import staged_folder
 logger = logging.getLogger(__name__)
 
 _CONFIG, _WEIGHTS, _CARD = "config.json", "model.safetensors", "README.md"
-_CORE = {_CONFIG, _WEIGHTS, "tokenizer.json", "tokenizer_config.json"}
+# What makes two models the same. tokenizer_config.json also notes how its tokenizer was loaded.
+_CORE = {_CONFIG, _WEIGHTS, "tokenizer.json"}
 # Left beside a new model, these would be loaded with it or in its place.
 _PARTS = (
     *_CORE,
     *("model.onnx", "model_int8.onnx", "model-*-of-*.safetensors", "model.safetensors.index.json"),
-    *("pytorch_model.bin", "special_tokens_map.json", "added_tokens.json"),
+    *("pytorch_model.bin", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
 )
 _ENDPOINT = {"handler.py", "requirements.txt"}
 

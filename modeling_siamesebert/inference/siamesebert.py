@@ -42,6 +42,8 @@ class SiameseBert:
         >>> model.predict([("وصل القطار متأخرا", "تأخر وصول القطار")])
     """
 
+    _default_signature: Signature | None = None
+
     def __init__(
         self,
         name_or_folder: str | Path | None = None,
@@ -82,7 +84,6 @@ class SiameseBert:
         self.reader = TextReader(tokenizer, model.config)
         self.scorer = Scorer(model, dtype)
         self._kept: tuple[object, list[Tokens], list[tuple[list[int], Prepared]]] = (None, [], [])
-        self._default_signature: Signature | None = None
         remember_origin(model)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from modeling_siamesebert.evaluation.metrics import best_threshold
 from modeling_siamesebert.evaluation.report import Evaluation, evaluate_model
 from modeling_siamesebert.inference.loading import save_trained_part
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.storage import reporting_full_disk
 from modeling_siamesebert.training.corpora import RunData, load_run_data
 from modeling_siamesebert.training.provenance import record_training
 from modeling_siamesebert.training.recipe import Settings, first_stage_settings
@@ -70,7 +71,7 @@ def train(
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
 
     model = trainable_model(recipe, data, arguments)
-    with quiet():
+    with quiet(), reporting_full_disk(folder.path):
         trainer = build_trainer(model, recipe, arguments, data)
         # After `trainer.evaluate`, Accelerate takes the model as prepared, and the ranks train apart.
         before = _dev_agreement(model, data)
