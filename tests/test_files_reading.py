@@ -13,6 +13,7 @@ import pytest
 
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 from modeling_siamesebert.data.reading import open_rows, read_corpus
+from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.errors import InputError
 
 PAIRS = [
@@ -88,6 +89,8 @@ SAVED = {
     ),
     "bare.txt": "".join(f"{a}\t{b}\t{score}\n" for a, b, score in PAIRS),
     "pairs.jsonl": "\n\n".join(json.dumps(dict(zip(HEADER, pair, strict=True))) for pair in PAIRS),
+    "array.json": json.dumps([dict(zip(HEADER, pair, strict=True)) for pair in PAIRS], indent=2),
+    "array.jsonl": "\n " + json.dumps([dict(zip(HEADER, pair, strict=True)) for pair in PAIRS]),
     "book.xlsx": {"Read me": [["Pairs to check"]], "Empty": [], "Pairs": [["تقرير"], [], HEADER, *PAIRS]},
 }
 
@@ -222,6 +225,12 @@ LINES = ["مرحبا, كيف حالك", "أهلا, ما الأخبار", "صبا
         ("export.csv", f"# Exported: 2024-01-05\n# Rows: 2\ntext\n{A}\n{B}", [A, B]),
         ("trailing.csv", f"text,\n{A},\n{B},", [A, B]),
         ("faq.csv", f"id,question,answer\n1,{A},{B}\n", [A]),
+        ("ids.csv", f"1,{A}\n2,5 {B}\n3,{B} 7\n", [A, f"5 {B}", f"{B} 7"]),
+        ("labelled.csv", f"{A},positive,1\n{B},negative,0\n", [A, B]),
+        ("tags.jsonl", json.dumps({"text": A, "tags": ["a b"], "meta": {"by": "x"}}), [A]),
+        ("brackets.txt", f'[موسيقى]\n["نعم"] {A}', ["[موسيقى]", f'["نعم"] {A}']),
+        ("signs.csv", 'text\n"""A1"\n";A1نص+\t"\n', ['"A1', ";A1نص+"]),
+        ("apostrophe.txt", "'=1 نص", ["'=1 نص"]),
         ("ids.txt", f"1\t{A}\n2\t{B}\n", [A, B]),
     ],
 )
@@ -229,7 +238,70 @@ def test_lists(save, name, content, expected):
     assert texts_of(save(content, name), 1) == [(text,) for text in expected]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ثمن الغسالة 3,200", "ثمن الثلاجة 4,750"],
+        ["ثمن الشقة ١,٢٠٠,٠٠٠", "ثمن الأرض ٢,٥٠٠,٠٠٠"],
+        ["1,500 دينار للشهر", "2,500 دينار للسنة"],
+        ["the rent is $1,200", "the fee is $2,300", "no fee at all"],
+        ["نعم, أريد تجديد الاشتراك", "لا, أريد تجديد الاشتراك"],
+        ["وصل الطلب رقم 12, شكرا", "وصل الطلب رقم 12, متأخرا"],
+        ["مرحبا,كيف حالك اليوم", "عفوا,أين أقرب فرع"],
+        ["Hello, how are you", "Sorry, where is it, please", "Well, it is 2,000"],
+    ],
+)
+def test_commas_that_may_belong_to_the_texts_are_asked_about(save, lines):
+    path = save("\n".join(lines))
+    with pytest.raises(InputError, match=r"commas.*--delimiter none"):
+        texts_of(path, 1)
+    assert texts_of(path, 1, delimiter="none") == [(line,) for line in lines]
+
+
+def test_a_stated_column_settles_the_commas(save):
+    assert texts_of(save(f"أخبار,{A}\nرياضة,{B}"), 1, text_columns=["2"]) == [(A,), (B,)]
+
+
+@pytest.mark.parametrize("nested", [{"ar": B}, [B], [{"text": B}], [1, 2]], ids=str)
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+def test_a_list_or_an_object_is_never_a_text(tmp_path, suffix, nested):
+    write_rows(path := tmp_path / f"a{suffix}", ["q1", "q2"], [*[[A, None]] * 300, [A, nested]])
+    with pytest.raises(InputError, match="row 301: the column 'q2' holds a list or an object"):
+        texts_of(path)
+
+
+def test_a_json_array_has_a_size_limit(save, monkeypatch):
+    monkeypatch.setattr("modeling_siamesebert.data.reading.textfiles._JSON_ARRAY_MEGABYTES", 1)
+    with pytest.raises(InputError, match="1 MB; save it as JSON Lines"):
+        texts_of(save(json.dumps([{"text": A}] * 20_000), "a.json"), 1)
+
+
+def test_the_awkward_shared_cases(shared, tmp_path):
+    folder = shared / "cases/awkward"
+    assert [row.cells[0] for row in table(folder / "array.json", 1)[1]] == [1, 2, 3]
+    for name, texts, message in [
+        ("commas-in-one-column.csv", 1, "commas.*--delimiter none"),
+        ("nested.jsonl", 2, "column 'sentence1' holds a list or an object"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            table(folder / name, texts)
+    header, rows = table(folder / "leading-signs.csv", 1)
+    write_rows(tmp_path / "out.csv", header, [row.cells for row in rows])
+    assert table(tmp_path / "out.csv", 1) == (header, rows)
+    assert read_corpus(folder / "word-labels.csv", ReadOptions(positive_label="entails")).scores == [
+        5,
+        0,
+        5,
+        0,
+    ]
+
+
 REFUSED = [
+    ("a.json", '[{"a": "x", "b": "y"},]', "not valid JSON .*line 1"),
+    ("a.json", '[{"a": "x", "b": "y"}, "z"]', "row 2: not a JSON object"),
+    ("a.json", r'[{"a": "x \ud83d", "b": "y"}]', "row 1: .* is half a character"),
+    ("a.json", json.dumps([{"translation": {"ar": A, "en": "a b"}}]), "'translation' holds a list"),
+    ("a.csv", delimited([HEADER, (A, [A, B], 3)]), "'sentence2' holds a list"),
     ("a.csv", "", "is empty"),
     ("a.csv", ",".join(HEADER), "no rows"),
     ("a.csv", CLEAN + f"{A}, {A},{B},3", "row 5: 4 cells where the table has 3"),

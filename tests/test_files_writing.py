@@ -9,7 +9,10 @@ import numpy as np
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.data.reading import open_rows
 from modeling_siamesebert.data.writing import added_column, write_rows
 from modeling_siamesebert.errors import InputError
@@ -37,6 +40,41 @@ def test_written_cells_read_back_as_they_were(tmp_path, suffix):
     write_rows(tmp_path / f"out{suffix}", HEADER, rows)
     with open_rows(tmp_path / f"out{suffix}", texts=2) as written:
         assert (written.header, [row.cells for row in written]) == (HEADER, rows)
+
+
+CELLS = st.lists(st.sampled_from([*"''=+-@ \t\n\r,;|\"5", "نص", "A1"]), max_size=5).map("".join) | st.text(
+    max_size=4
+)
+FILLED = CELLS.filter(str.strip)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+@settings(max_examples=200)
+@given(data=st.data(), width=st.integers(1, 3))
+def test_any_cells_survive_two_round_trips(tmp_path_factory, suffix, data, width):
+    # Blank rows are skipped. One column with tabs in it is a table of two, unless it has a usual name.
+    header = data.draw(st.lists(FILLED, min_size=width, max_size=width))
+    row = st.lists(CELLS, min_size=width, max_size=width).filter(lambda cells: "".join(cells).strip())
+    rows = data.draw(st.lists(row, max_size=4))
+    if width == 1 and "\t" in "".join(cell for [cell] in [header, *rows]):
+        header = ["text"]
+    path, table = tmp_path_factory.getbasetemp() / f"trip{suffix}", (header, rows)
+    for _ in range(2):
+        write_rows(path, *table)
+        with open_rows(path, ReadOptions(text_columns=["1"], header=True), texts=1) as written:
+            table = written.header, [row.cells for row in written]
+        assert table == (header, rows)
+
+
+def test_guarded_cells_are_counted_and_read_back_without_a_flag(tmp_path, caplog):
+    rows = [["@ali شكرا", "+962 7 000"], ["'=1", "'quoted'"], ["- بند", "-3"]]
+    write_rows(path := tmp_path / "out.csv", ["text", "=x"], rows)
+    assert path.read_text("utf-8-sig") == "text,'=x\n'@ali شكرا,'+962 7 000\n''=1,'quoted'\n'- بند,-3\n"
+    with open_rows(path, texts=1) as written:
+        assert (written.header, [row.cells for row in written]) == (["text", "=x"], rows)
+    write_rows(path, ["text"], [["نص"]])
+    [notice] = caplog.messages
+    assert notice.startswith("5 cells got a leading apostrophe")
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

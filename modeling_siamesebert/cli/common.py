@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from modeling_siamesebert.inference.siamesebert import SiameseBert
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
-_TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".xlsx", ".parquet")
+_TABLES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet")
 
 
 class Parser(argparse.ArgumentParser):

@@ -45,6 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     threshold = THRESHOLD if arguments.threshold is None else arguments.threshold
     reference = matched.texts(model) if arguments.reference else None
     result = deduplicate(model, listed.texts(model), threshold, reference=reference)
+    listed.check_drops(matched, result.dropped)
 
     if arguments.report:
         pairs = ((listed.rows[own], matched.rows[other], score) for own, other, score in result.dropped)

@@ -1,12 +1,15 @@
 """`siamesebert score`"""
 
 import argparse
+import logging
 from collections import deque
 from pathlib import Path
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 from modeling_siamesebert.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 def register(commands: Commands) -> None:
@@ -49,6 +52,7 @@ def _score_file(arguments: argparse.Namespace) -> None:
         arguments.device = team.device
         scored = scored_rows(load_model(arguments), rows, team)
         if team.rank == 0:
+            logger.info("%s", rows.compared)
             write_rows(arguments.output, [*rows.header, added_column(rows.header, "similarity")], scored)
         else:
             deque(scored, maxlen=0)  # The first rank writes, but every rank takes its share of the scoring.

@@ -1,13 +1,17 @@
-"""One cell of a table: its text, and how large it may be."""
+"""One cell of a table: its text, how large it may be, and its guard against spreadsheets."""
 
 import json
 import math
+import re
 
 from modeling_siamesebert.errors import InputError
 
 MAX_CELL_CHARACTERS = 200_000
 # Readers stop at this size, before a row is whole. It leaves room for JSON's and XML's escapes.
 MAX_ROW_SIZE = 20 * MAX_CELL_CHARACTERS
+
+_FORMULA = re.compile(r"\s*(?:=|[-+@]\s*\S)")
+_SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,٫]+(?:[eE][-+]?\d+)?%?\s*")
 
 # A row's number as its user sees it, and its cells.
 Record = tuple[int, list[object]]
@@ -24,6 +28,19 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, bool | list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
     return str(cell)
+
+
+def needs_guard(text: str) -> bool:
+    """Whether CSV gets this text behind an apostrophe, because a spreadsheet would run it.
+
+    So does a text that only looks guarded, such as `'=1`. That lets `unguarded` be exact.
+    """
+    bare = text.lstrip("'")
+    return bool(_FORMULA.match(bare)) and not _SIGNED_NUMBER.fullmatch(bare)
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and needs_guard(text) else text
 
 
 def filled_width(cells: list[object]) -> int:

@@ -10,6 +10,18 @@ from typing import Self
 class ReadOptions:
     """How to read a table; `None` leaves the choice to the reader.
 
+    Args:
+        text_columns: The text columns, by name or by number from 1.
+        score_column: The label column, by name or by number from 1.
+        scale: The labels' range: `binary` or `LOW-HIGH`.
+        sheet: A workbook's sheet, by name or by number from 1.
+        split: A Hub data set's split.
+        subset: A Hub data set's subset.
+        encoding: A text file's codec.
+        delimiter: One character, `tab`, or `none` for one text on each line.
+        header: Whether the first row names the columns.
+        positive_label: The label of the pairs that match, or several with commas; the rest do not match.
+
     Example:
         ReadOptions(text_columns=["original", "rewrite"], score_column="4", scale="1-5")
     """
@@ -23,6 +35,7 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     header: bool | None = None
+    positive_label: str | None = None
 
     @classmethod
     def from_arguments(cls, namespace: argparse.Namespace) -> Self:
@@ -39,6 +52,7 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text-columns", "--text_columns", nargs="+", metavar="COLUMN", help="names, or numbers from 1")
     add("--score-column", "--score_column", metavar="COLUMN", help="the labels: a name, or a number from 1")
     add("--scale", help="the labels' range: 0-5, 0-1, 1-5, binary or any LOW-HIGH")
+    add("--positive-label", "--positive_label", metavar="LABEL", help="the label of a match, such as entails")
     add("--sheet", help="a workbook's sheet: a name, or a number from 1")
     add("--split", help="a Hub data set's split")
     add("--subset", help="a Hub data set's subset")

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import logging
 import math
 import os
 import pickle
@@ -20,12 +21,12 @@ from typing import Any, TextIO
 
 from modeling_siamesebert.errors import InputError
 
-from .cells import cell_text
+from .cells import cell_text, needs_guard
+
+logger = logging.getLogger(__name__)
 
 Table = Iterable[Sequence[object]]
 
-_FORMULA = re.compile(r"\s*(?:=|[-+@]\s*\S)")
-_SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,٫]+(?:[eE][-+]?\d+)?%?\s*")
 # What XML cannot hold, and text that looks like the escape for it.
 _NEEDS_XLSX_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_CELL_CHARACTERS = 1_048_576, 32_767
@@ -92,21 +93,33 @@ def write_rows(
             raise InputError(f"{destination}: cannot replace it; close it or choose another") from error
 
 
-def _inert(cell: object) -> str:
-    """A cell's text, behind an apostrophe if a spreadsheet would run it."""
-    text = cell_text(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
-
-
 def _write_cells(file: TextIO, header: Sequence[str], rows: Table, delimiter: str) -> None:
     # The csv module quotes a cell with a lone CR only if CR is in its line terminator; Unix tools want LF.
     line = io.StringIO()
-    writer = csv.writer(line, delimiter=delimiter)
-    for row in chain([header], rows):
+    plain = csv.writer(line, delimiter=delimiter)
+    quoted = csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    # A row is quoted whole if it could mislead a reader that has to work out the delimiter and the quoting.
+    in_body = re.compile(r"[\t\r\n]" if delimiter == "\t" else r"\t")
+    in_header = re.compile(r"[\t\r\n;|]|^ ")
+    guarded = 0
+    for number, row in enumerate(chain([header], rows)):
+        texts = list(map(cell_text, row))
+        guards = list(map(needs_guard, texts))
+        guarded += sum(guards)
+        misleads = any(map((in_body if number and len(texts) > 1 else in_header).search, texts))
         line.seek(0)
         line.truncate()
-        writer.writerow(map(_inert, row))
+        (quoted if misleads else plain).writerow(
+            "'" * guard + text for guard, text in zip(guards, texts, strict=True)
+        )
         file.write(line.getvalue().removesuffix("\r\n") + "\n")
+    if guarded:
+        logger.warning(
+            "%d cell%s got a leading apostrophe, which stops a spreadsheet from running a formula; "
+            "siamesebert removes it on reading, and .xlsx needs none",
+            guarded,
+            "s" * (guarded > 1),
+        )
 
 
 def _write_delimited(path: Path, header: Sequence[str], rows: Table, delimiter: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from modeling_siamesebert.bundle import bundled_rows
@@ -35,8 +36,8 @@ class NamedData:
 
 
 def _files(scale: str, *names: str) -> Callable[[DataDir], list[Pair]]:
-    options = ReadOptions(scale=scale)
-    return lambda folder: [p for name in names for p in read_corpus(public_file(name, folder), options).pairs]
+    read = partial(read_corpus, options=ReadOptions(scale=scale), quiet=True)
+    return lambda folder: [pair for name in names for pair in read(public_file(name, folder)).pairs]
 
 
 def _semeval(*corpora: str) -> NamedData:

@@ -1,14 +1,20 @@
 """Which columns hold the texts and the labels."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
+from statistics import median_high
 
+from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.errors import InputError
 
-from .labels import parse_label
-from .names import is_half_of_pair, is_id_name, name_key, named_scores, named_texts
+from .labels import label_key, parse_label, positive_keys
+from .names import is_half_of_pair, is_id_name, is_prose_name, name_key, named_scores, named_texts
+
+# A list or an object, also one that JSON or Python has written into a cell.
+_NESTED = re.compile(r"""(?:[\[{]\s*)+["'].*["'\w\s][\]}]+""", re.DOTALL)
+_MOST_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,22 @@ class Columns:
 
     def find_texts(self, count: int, stated: Sequence[str] | None) -> tuple[int, ...]:
         """The text columns. One column where two were asked for holds both texts, a line each."""
+        columns = self._choose_texts(count, stated)
+        if nested := [index for index in self._where(_NESTED.fullmatch) if index in columns]:
+            raise self.nested_text(nested[0])
+        return columns
+
+    def name(self, index: int) -> str:
+        """A column as messages call it."""
+        return repr(self.header[index]) if self.header and self.header[index].strip() else str(index + 1)
+
+    def nested_text(self, index: int, row: int | None = None) -> InputError:
+        return InputError(
+            f"{self.source}{f', row {row}' if row else ''}: the column {self.name(index)} holds a list or an "
+            "object where a text should be; give each text a column of its own, or pass other --text-columns"
+        )
+
+    def _choose_texts(self, count: int, stated: Sequence[str] | None) -> tuple[int, ...]:
         if stated:
             columns = tuple(self._find(column, "--text-columns") for column in stated)
             if len(set(columns)) == len(columns) == count or self._is_packed(columns, count):
@@ -34,22 +56,30 @@ class Columns:
             raise self._ask("has a name for only one text of the pair", "--text-columns")
         readings = readings or self._texts_by_content(count)
         if len(readings) != 1:
+            nested = self._where(_NESTED.fullmatch)
+            if nested and len({*self._where(_is_words)} - {*nested}) < count:
+                raise self.nested_text(nested[0])
             if count == 2:
                 raise self._ask("does not show which two columns hold the texts", "--text-columns")
             as_lines = ", or --delimiter none if each line is one text" if self.header is None else ""
             raise self._ask("does not show which column holds the text", f"--text-columns{as_lines}")
         return readings[0]
 
-    def find_score(self, texts: Sequence[int], stated: str | None) -> int:
-        if stated:
-            return self._find(stated, "--score-column")
+    def find_score(self, texts: Sequence[int], options: ReadOptions, *, or_words: bool = False) -> int:
+        """The label column. With `or_words`, the last resort is a column with few different values."""
+        if options.score_column:
+            return self._find(options.score_column, "--score-column")
         if self._is_sts_benchmark():
             return 4
-        found = [index for index in named_scores(self.header or []) if index not in texts] or [
-            index
-            for index in self._where(lambda cell: parse_label(cell) is not None)
-            if index not in texts and not self._is_id(index)
-        ]
+        wanted = positive_keys(options.positive_label) if options.positive_label else {}
+        free = [index for index in range(len(self.cells)) if index not in texts and not self._is_id(index)]
+        kinds = {index: set(map(label_key, self.cells[index])) for index in free}
+        found = (
+            [index for index in named_scores(self.header or []) if index not in texts]
+            or [index for index in free if not kinds[index].isdisjoint(wanted)]
+            or [index for index in self._where(lambda cell: parse_label(cell) is not None) if index in free]
+            or [index for index in free if or_words and 1 < len(kinds[index]) <= _MOST_CLASSES]
+        )
         if len(found) != 1:
             fault = "has several columns that may be the label" if found else "shows no column of labels"
             raise self._ask(fault, "--score-column")
@@ -62,14 +92,10 @@ class Columns:
         return "0-5" if is_semeval or self._is_sts_benchmark() else None
 
     def _texts_by_content(self, count: int) -> list[tuple[int, ...]]:
-        def is_words(cell: str) -> bool:
-            is_code = re.fullmatch(r"(?=.*[\d_/@#])[!-~]+", cell) or not re.search(r"[^\W\d_]", cell)
-            return not is_code and parse_label(cell) is None
-
         if len(self.cells) == count == 1:
             return [(0,)]
         worded = tuple(
-            index for index in self._where(is_words) if index not in named_scores(self.header or [])
+            index for index in self._where(_is_words) if index not in named_scores(self.header or [])
         )
         # Beside sentences, a column of single words is a category or a name.
         phrased = tuple(index for index in worded if index in self._where(lambda cell: len(cell.split()) > 1))
@@ -79,9 +105,10 @@ class Columns:
             return [worded]
         return [phrased] if len(phrased) == count else []
 
-    def _where(self, holds: Callable[[str], bool]) -> list[int]:
+    def _where(self, holds: Callable[[str], object]) -> list[int]:
         """The columns in which at least half the cells pass."""
-        return [i for i, cells in enumerate(self.cells) if cells and 2 * sum(map(holds, cells)) >= len(cells)]
+        passed = (sum(bool(holds(cell)) for cell in cells) for cells in self.cells)
+        return [index for index, count in enumerate(passed) if count and 2 * count >= len(self.cells[index])]
 
     def _is_packed(self, columns: Sequence[int], count: int) -> bool:
         two_lined = self._where(lambda cell: len(split_packed(cell)) == 2)
@@ -114,6 +141,18 @@ class Columns:
         listing = ", ".join(f"{number} {name[:24]!r}" for number, name in enumerate(names[:12], 1))
         other = ", or --delimiter if its cells were not split" if len(names) == 1 else ""
         return InputError(f"{self.source} {fault} (its columns: {listing}); pass {flag}{other}")
+
+
+def _is_words(cell: str) -> bool:
+    is_code = re.fullmatch(r"(?=.*[\d_/@#])[!-~]+", cell) or not re.search(r"[^\W\d_]", cell)
+    return not is_code and parse_label(cell) is None
+
+
+def is_running_text(name: str, cells: Iterable[str]) -> bool:
+    """Whether a column holds titles or sentences, and not ids, dates, categories or people's names."""
+    first = islice(filter(str.strip, cells), 200)
+    lengths = [sum(map(_is_words, cell.split()[:20])) for cell in first]
+    return bool(lengths) and median_high(lengths) >= (1 if is_prose_name(name) else 3)
 
 
 def is_sts_benchmark_row(cells: Sequence[object]) -> bool:

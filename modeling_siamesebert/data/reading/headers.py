@@ -9,13 +9,11 @@ from modeling_siamesebert.data.cells import Record, cell_text
 from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.errors import InputError
 
-from .labels import parse_label
-from .names import is_half_of_pair, is_text_name, name_key, named_scores, named_texts
+from .labels import is_missing, parse_label
+from .names import ARABIC, is_half_of_pair, is_text_name, name_key, named_scores, named_texts
 
 _TITLE_ROWS = 20
 _NAME_CHARACTERS = 60
-_ARABIC = re.compile("[\u0621-\u064a]")
-_MISSING = {"", "na", "nan", "none", "null", "value", "div0", "ref", "inf"}
 
 Cells = Sequence[str]
 
@@ -123,7 +121,7 @@ def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
     is_short = _is_short(first)
     if over_labels:
         # Text above a column of labels is its name, or else a bad label in the first row.
-        if all(name_key(top) in _MISSING for top in over_labels):
+        if all(map(is_missing, over_labels)):
             return False
         return True if is_short and not any(top[0].isdigit() for top in over_labels) else None
     if not is_short or any(len(re.sub(r"[\d\W_]+$", "", cell).split()) > 1 for cell in first):
@@ -132,7 +130,7 @@ def _is_header(first: Cells, rest: Sequence[Cells]) -> bool | None:
     if (
         is_latin
         and len(columns) > 1
-        and any(_mostly([bool(_ARABIC.search(c)) for c in b]) for _, b in columns)
+        and any(_mostly([bool(ARABIC.search(c)) for c in b]) for _, b in columns)
     ):
         return True
     return None if any(_mostly([len(c.split()) > 2 for c in below]) for _, below in columns) else False

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+ARABIC = re.compile("[\u0621-\u064a]")
 _FOLDED = str.maketrans("ةىکی٠١٢٣٤٥٦٧٨٩۱۲", "هيكي012345678912", "ـ")
 
 
@@ -47,6 +48,10 @@ _TEXTS = _keys(
     "text, texts, sentence, sentences, question, questions, query, document, passage, content, "
     "نص, نصوص, جملة, جمل, سؤال, أسئلة, عبارة, محتوى"
 )
+_PROSE = _keys(
+    "title, headline, subject, answer, reply, body, description, summary, comment, "
+    "عنوان, موضوع, جواب, إجابة, رد, وصف, ملخص, تعليق"
+)
 # `similarity` is also the column that scoring adds, so it is the label only where nothing else is.
 _SCORES = [
     _keys(
@@ -60,6 +65,11 @@ _SCORES = [
 
 def is_text_name(name: str) -> bool:
     return name_key(name) in _TEXTS
+
+
+def is_prose_name(name: str) -> bool:
+    """Whether a name says that its column holds running text, be it the text to compare or not."""
+    return name_key(name) in {*_TEXTS, *_PROSE, *_HALVES}
 
 
 def is_half_of_pair(name: str) -> bool:

@@ -14,8 +14,9 @@ from modeling_siamesebert.data.pairs import Corpus, Pair
 from modeling_siamesebert.errors import InputError
 
 from .columns import Columns, is_sts_benchmark_row, split_packed
+from .damage import undamaged
 from .headers import find_start
-from .labels import to_scores
+from .labels import parse_scale, to_binary_scores, to_scores
 from .tables import Table, open_table
 
 logger = logging.getLogger(__name__)
@@ -37,13 +38,18 @@ class Rows:
     def __init__(self, table: Table, options: ReadOptions, texts: int) -> None:
         self.name = table.name
         self._table, self._texts = table, texts
-        sample, names, self._start = table.sample(), table.names, 0
+        sample, names, self._start = list(undamaged(self.name, table.sample())), table.names, 0
         if not sample and not names:
             raise InputError(f"{self.name} is empty")
         if names is not None:
             width = len(names)
         else:
             names = self._take_header(sample, options)
+            if names is None and table.may_be_list:
+                raise InputError(
+                    f"{self.name} has no header, and its commas may be part of its texts; pass "
+                    "--delimiter none if each line is one text, or else --text-columns with a column's number"
+                )
             sample = sample[self._start :]
             width = self._measure(names, [cells for _, cells in sample])
             names = names and [*names, *[""] * width][:width]
@@ -52,6 +58,14 @@ class Rows:
         self.columns = Columns(self.name, names, filled)
         self.text_columns = self.columns.find_texts(texts, options.text_columns)
         self.header = names or self._invent_header(options)
+        if table.names is not None:
+            self._check_typed_cells()
+
+    @property
+    def compared(self) -> str:
+        """A line that tells the user which columns were taken for the texts."""
+        names = list(map(self.columns.name, self.text_columns))
+        return f"{self.name}: comparing column{'s' * (len(names) > 1)} {' and '.join(names)}"
 
     def __iter__(self) -> Iterator[Row]:
         width = len(self.header)
@@ -83,14 +97,22 @@ class Rows:
         width = filled_width(list(names or ()))
         expected = len(names) if names else mode(map(len, sample))
         is_strict = self._table.is_delimited and not any(map(is_sts_benchmark_row, sample))
-        for number, cells in islice(self._table.records(), self._start, None):
+        for number, cells in undamaged(self.name, islice(self._table.records(), self._start, None)):
             width = max(width, filled_width(cells))
             if is_strict and width > expected:
                 raise InputError(
                     f"{self.name}, row {number}: {width} cells where the table has {expected}; "
                     "put quotes round any cell that holds the delimiter, or pass the right --delimiter"
+                    + " (none, if each line is one text)"
+                    * (self._texts == 1)
                 )
         return width
+
+    def _check_typed_cells(self) -> None:
+        for number, cells in undamaged(self.name, self._table.records()):
+            for index in self.text_columns:
+                if isinstance(cells[index], list | dict):
+                    raise self.columns.nested_text(index, number)
 
     def _invent_header(self, options: ReadOptions) -> list[str]:
         """Names by which the columns are found again when a result is read back."""
@@ -98,7 +120,7 @@ class Rows:
         roles = dict(zip(self.text_columns, names, strict=True))
         if self._texts == 2:
             with suppress(InputError):
-                roles.setdefault(self.columns.find_score(self.text_columns, options.score_column), "score")
+                roles.setdefault(self.columns.find_score(self.text_columns, options), "score")
         return [roles.get(index, f"column{index + 1}") for index in range(len(self.columns.cells))]
 
 
@@ -115,15 +137,22 @@ def open_rows(source: str | Path, options: ReadOptions = _DEFAULTS, *, texts: in
         yield Rows(table, options, texts)
 
 
-def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
+def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS, *, quiet: bool = False) -> Corpus:
     """Read labelled pairs, with their labels mapped to scores from 0 to 5.
+
+    Args:
+        source: A file, or a Hub data set.
+        options: What the source itself does not settle.
+        quiet: Do not log which columns were read.
 
     Example:
         corpus = read_corpus("graded.csv", ReadOptions(scale="1-5"))
     """
+    if options.positive_label and options.scale and parse_scale(options.scale):
+        raise InputError(f"--positive-label makes the labels binary; leave out --scale {options.scale}")
     texts, labels = [], []
     with open_rows(source, options, texts=2) as rows:
-        column = rows.columns.find_score(rows.text_columns, options.score_column)
+        column = rows.columns.find_score(rows.text_columns, options, or_words=True)
         for row in rows:
             if not all(row.texts):
                 empty = rows.header[rows.text_columns[-1 if row.texts[0] else 0]]
@@ -135,6 +164,11 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
             labels.append((row.number, row.cells[column]))
     if not texts:
         raise InputError(f"{rows.name} has no rows below its header")
-    scores, binary = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
+    if options.positive_label:
+        scores, binary = to_binary_scores(rows.name, labels, options.positive_label), True
+    else:
+        scores, binary = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
+    if not quiet:
+        logger.info("%s, with the labels in column %s", rows.compared, rows.columns.name(column))
     pairs = [Pair(first, second, score) for (first, second), score in zip(texts, scores, strict=True)]
     return Corpus(str(source), pairs, binary)

@@ -2,20 +2,26 @@
 
 import logging
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from modeling_siamesebert.data.cells import MAX_CELL_CHARACTERS, Record, cell_text, filled_width, too_long
+from modeling_siamesebert.data.cells import (
+    MAX_CELL_CHARACTERS,
+    Record,
+    cell_text,
+    filled_width,
+    too_long,
+    unguarded,
+)
 from modeling_siamesebert.data.options import ReadOptions
 from modeling_siamesebert.errors import InputError
 
 from . import textfiles
-from .names import is_text_name, named_texts
+from .names import ARABIC, is_text_name, named_texts
 from .textfiles import NO_DELIMITER, TextFile
 
 if TYPE_CHECKING:
@@ -26,6 +32,14 @@ logger = logging.getLogger(__name__)
 _SAMPLE_ROWS = 200
 _BATCH_ROWS = 256
 _UNSUPPORTED = {".bz2", ".doc", ".docx", ".gz", ".numbers", ".ods", ".pdf", ".xls", ".xlsb", ".xz", ".zip"}
+_PROSE_COMMA = re.compile(
+    rf"""
+    \s[^\s\d,]{{0,4}}\d+,[\d\s] | \d,\d+[^\s\d,]{{0,4}}\s  # at a number that stands among words
+    | [^\dx],\s  # before a space, unless after an id or a quoted cell, which is masked as x
+    | {ARABIC.pattern}[^\w,]{{0,3}},[^\w,]?{ARABIC.pattern}  # between Arabic words
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,7 @@ class Table:
     """A source that can be read any number of times.
 
     `names` is set where the format keeps column names apart from the rows. `is_list` marks one text a line.
+    `may_be_list` marks a split at commas that could as well be part of the texts.
     """
 
     name: str
@@ -40,6 +55,7 @@ class Table:
     names: list[str] | None = None
     is_delimited: bool = False
     is_list: bool = False
+    may_be_list: bool = False
 
     def records(self) -> Generator[Record]:
         """The rows, without the blank lines of a text file or a sheet."""
@@ -91,7 +107,12 @@ def _delimited_table(file: TextFile, options: ReadOptions, texts: int) -> Table:
             delimiter in ("\t", NO_DELIMITER) and textfiles.has_bare_quotes(file, delimiter)
         )
         records = textfiles.plain_records if is_plain else textfiles.quoted_records
-        return Table(str(file.path), partial(records, file, delimiter), is_delimited=True, is_list=is_list)
+
+        def read() -> Iterator[Record]:
+            for number, cells in records(file, delimiter):
+                yield number, cells if is_list else [unguarded(str(cell)) for cell in cells]
+
+        return Table(str(file.path), read, is_delimited=True, is_list=is_list)
 
     if options.delimiter:
         return split_at(textfiles.parse_delimiter(options.delimiter))
@@ -101,12 +122,18 @@ def _delimited_table(file: TextFile, options: ReadOptions, texts: int) -> Table:
         return split_at(NO_DELIMITER)
     if texts == 1 and _is_one_column(file, delimiter):
         return split_at(NO_DELIMITER)
-    return split_at(delimiter)
+    is_open = texts == 1 and delimiter == "," and not options.text_columns
+    return replace(split_at(delimiter), may_be_list=is_open and _has_prose_commas(file))
+
+
+def _has_prose_commas(file: TextFile) -> bool:
+    lines = [line for line in file.masked_sample().split("\n") if "," in line]
+    return 2 * sum(bool(_PROSE_COMMA.search(line)) for line in lines) >= len(lines)
 
 
 def _is_one_column(file: TextFile, delimiter: str) -> bool:
     """Whether the first lines are single cells: most of them, or a header with no blank line below it."""
-    lines = file.masked_sample().strip().split("\n")
+    lines = file.masked_sample().strip("\n").split("\n")
     is_split = [delimiter in line for line in lines if line.strip()]
     has_lone_header = len(lines) > 1 and not is_split[0] and is_text_name(lines[0]) and bool(lines[1].strip())
     return has_lone_header or sum(is_split) <= len(is_split) / 2
@@ -135,11 +162,16 @@ def _sheet_table(path: Path, sheets: "list[Sheet]", stated: str | None, texts: i
 
 
 def _json_table(file: TextFile) -> Table:
+    array = textfiles.json_array(file) if file.sample().lstrip().startswith("[") else None
+
+    def objects() -> Iterable[tuple[int, dict[str, object]]]:
+        return textfiles.json_lines(file) if array is None else array
+
     # A key may first appear on the last line.
-    names = list(dict.fromkeys(key for _, record in textfiles.json_objects(file) for key in record))
+    names = list(dict.fromkeys(key for _, record in objects() for key in record))
 
     def read() -> Iterator[Record]:
-        for number, record in textfiles.json_objects(file):
+        for number, record in objects():
             yield number, [record.get(name) for name in names]
 
     return Table(str(file.path), read, names)

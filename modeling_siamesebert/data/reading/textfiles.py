@@ -1,10 +1,11 @@
-"""Rows of delimited text, plain lists and JSON Lines."""
+"""Rows of delimited text, plain lists and JSON."""
 
 import csv
 import json
 import re
 from collections import Counter
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,13 @@ from modeling_siamesebert.errors import InputError
 
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_LINES = 100
+_JSON_ARRAY_MEGABYTES = 100
+_JSON_FORMS = (
+    "give one whole {...} on each line, or one array [{...}, {...}], without comments or spare commas"
+)
 _DELIMITERS = "\t;,|"
+_QUOTED = r'"(?:[^"]|"")*+"'
+_QUOTED_ROW = re.compile(rf"^{_QUOTED}(?:[{_DELIMITERS}]{_QUOTED})+$", re.MULTILINE)
 _FENCE = re.compile(r"```\w*\s*")
 # Excel obeys a first line such as `sep=;` and does not show it.
 _EXCEL_HINT = re.compile(r"sep=.\s*")
@@ -64,8 +71,12 @@ class TextFile:
         return "\n".join(lines)[:_SAMPLE_BYTES]
 
     def masked_sample(self) -> str:
-        """The sample with each quoted cell as one letter. A quote beside a tab may be bare, so it stays."""
-        return re.sub(r'(?<![^,;| \n])"(?:[^"\t]|"")*+"(?![^,;|\n])', "x", self.sample())
+        """The sample with each quoted cell as one letter.
+
+        A quote beside a tab may be bare, so it stays unless every cell of its row is quoted.
+        """
+        sample = _QUOTED_ROW.sub(lambda row: re.sub(_QUOTED, "x", row[0]), self.sample())
+        return re.sub(r'(?<![^,;| \n])"(?:[^"\t]|"")*+"(?![^,;|\n])', "x", sample)
 
 
 def detect_encoding(path: Path) -> str:
@@ -78,6 +89,10 @@ def detect_encoding(path: Path) -> str:
         # End the sample on a whole character, in UTF-8 and in UTF-16.
         while end and (sample[end - 1] >= 0x80 or 0xD8 <= sample[end - 2] <= 0xDB):
             end -= 2
+    # The detector may take UTF-8 that is rich in signs for Windows-1256. Other text is not UTF-8 by chance.
+    with suppress(UnicodeDecodeError):
+        if not sample[:end].decode().isascii():
+            return "utf-8"
     match = from_bytes(sample[:end], cp_isolation=["utf_8", "utf_16", "cp1256"], preemptive_behaviour=False)
     if (best := match.best()) is None:
         raise InputError(
@@ -126,6 +141,9 @@ def has_bare_quotes(file: TextFile, delimiter: str) -> bool:
     widest_joined = 0
     try:
         for _, cells, lines in _parse_quoted(file, delimiter):
+            if _QUOTED_ROW.fullmatch("".join(lines).rstrip("\r\n")):
+                plain_widths[len(cells)] += 1
+                continue
             if len(lines) > 1:
                 widest_joined = max(widest_joined, sorted(line.count(delimiter) + 1 for line in lines)[-2])
             if any(delimiter in cell for cell in cells):
@@ -170,7 +188,7 @@ def _parse_quoted(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[st
         ) from error
 
 
-def json_objects(file: TextFile) -> Generator[tuple[int, dict[str, object]]]:
+def json_lines(file: TextFile) -> Generator[tuple[int, dict[str, object]]]:
     for number, line in file.numbered_lines():
         if not line.strip():
             continue
@@ -178,10 +196,27 @@ def json_objects(file: TextFile) -> Generator[tuple[int, dict[str, object]]]:
             record = json.loads(line, strict=False)
         except (ValueError, RecursionError):
             record = None
-        if not isinstance(record, dict):
-            raise InputError(
-                f"{file.path}, row {number}: not a JSON object; JSON Lines has one whole {{...}} on each line"
-            )
-        if r"\ud" in line.lower() and re.search("[\ud800-\udfff]", json.dumps(record, ensure_ascii=False)):
-            raise InputError(f"{file.path}, row {number}: a \\ud... escape is half a character; remove it")
-        yield number, record
+        yield number, _json_object(file, number, record, r"\ud" in line.lower())
+
+
+def json_array(file: TextFile) -> list[tuple[int, dict[str, object]]]:
+    if file.path.stat().st_size > _JSON_ARRAY_MEGABYTES * 10**6:
+        raise InputError(
+            f"{file.path}: a JSON array is read whole, so it may have {_JSON_ARRAY_MEGABYTES} MB; "
+            "save it as JSON Lines, which has no limit"
+        )
+    text = "".join(file.lines())
+    try:
+        records = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file.path} is not valid JSON ({error}); {_JSON_FORMS}") from error
+    has_escapes = bool(re.search(r"\\u[dD]", text))
+    return [(row, _json_object(file, row, record, has_escapes)) for row, record in enumerate(records, 1)]
+
+
+def _json_object(file: TextFile, row: int, record: object, has_escapes: bool) -> dict[str, object]:
+    if not isinstance(record, dict):
+        raise InputError(f"{file.path}, row {row}: not a JSON object; {_JSON_FORMS}")
+    if has_escapes and re.search("[\ud800-\udfff]", json.dumps(record, ensure_ascii=False)):
+        raise InputError(f"{file.path}, row {row}: a \\ud... escape is half a character; remove it")
+    return record
