@@ -1,15 +1,17 @@
 """Arabic as people type it, and texts of any length."""
 
 import json
+import re
 import unicodedata
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from modeling_siamesebert import InputError, SiameseBert, from_backbone
+from modeling_siamesebert.model.orthography import fold
 from modeling_siamesebert.text.normalization import arabic_normalizer
 from modeling_siamesebert.training.recipe import parse_settings
 
@@ -19,6 +21,8 @@ BLOCKS = [(0x20, 0x17F), (0x300, 0x36F), (0x600, 0x6FF), (0x750, 0x77F), (0x8A0,
 BLOCKS += [(0xFB50, 0xFDFF), (0xFE70, 0xFEFF), (0x1F600, 0x1F64F)]
 typed = st.text(st.one_of(*(st.characters(min_codepoint=a, max_codepoint=b) for a, b in BLOCKS)), max_size=12)
 hamza_heavy = st.text("اويیۀهـَّٕٓٔ\u200d e\u0301", max_size=8)
+pieces = [*"وولتاءآىه#_ 1²½⁻aـﷲﷺ﷽\u0670\u064e\u0653\u0654\x01", "ووو", "للل", "تتت", "بع", "://", "www."]
+rule_heavy = st.lists(st.sampled_from(pieces), max_size=10).map("".join)
 
 SAME = [
     ("بِسْمِ ٱللَّهِ ٱلرَّحْمَٰنِ ۚ ۝", "بسم الله الرحمن"),
@@ -30,6 +34,19 @@ SAME = [
     ("مد\u00adرسة\u00a0جديدة\r\n", "مدرسة جديدة"),
     ("٢٫٥٪ و۱۲", "2.5% و12"),
     ("كت\ufe77اب", "كتاب"),
+    ("جمييييل جدااااا لاااا للللا مششش حـلـوووو", "جميل جدا لا لا مش حلو"),
+    ("واللللله الللغة لللاتينية قالللل الللل", "والله اللغة للاتينية قال ال"),
+    ("و قال خبز و\nحليب وَ وجد", "وقال خبز وحليب ووجد"),
+    ("اﷲ واﷲ ﷲ", "الله والله الله"),
+    ("﷽قال محمدﷺعن عمر\ufd41", "بسم الله الرحمن الرحيم قال محمد صلى الله عليه وسلم عن عمر رضي الله عنه"),
+    ("#لا_للتدخين#رؤية_2030 #2030_رؤية #خبز_و_ملح a_b", "لا للتدخين رؤية 2030 2030 رؤية خبز وملح a_b"),
+    ("ٱلْعَٰلَمِينَ ٱلصَّٰبِرِينَ ٱلْإِنسَٰنَ ٱلسَّمَٰوَٰتِ", "العالمين الصابرين الإنسان السماوات"),
+    ("ٱلصَّلَوٰةَ عَلَىٰ هَدَىٰهُمْ لَفِى شَىْءٍ", "الصلاة على هداهم لفي شيء"),
+    ("ءَامَنُوا ٱلْقُرْءَانَ بِـَٔايَٰتِنَا شَيْـًٔا", "آمنوا القرآن بآياتنا شيئا"),
+    ("يَٰٓأَيُّهَا وَيَٰقَوْمِ ٱلْمَلَٰٓئِكَةِ ٱلسَّمَآءِ ٱلضَّآلِّينَ", "يا أيها ويا قوم الملائكة السماء الضالين"),
+    ("هٰذا ذٰلك لٰكن الرحمٰن إلٰه أولٰئك اللّٰه هَـٰٓؤُلَآءِ طٰهٰ", "هذا ذلك لكن الرحمن إله أولئك الله هؤلاء طه"),
+    ("قِرَاءَات نُبُوءَات جُزْءَانِ مَآثِر هُدًى", "قراءات نبوءات جزءان مآثر هدى"),
+    ("10² م² 10⁻³ 2¹⁰ 1½ ١¾ ½", "10^2 م^2 10^-3 2^10 1 1/2 1 3/4 1/2"),
 ]
 
 
@@ -53,7 +70,7 @@ def test_shared_same_text_cases(shared, real, tokenizer):
 
 
 @settings(max_examples=600)
-@given(st.one_of(typed, hamza_heavy, st.text(max_size=12)))
+@given(st.one_of(typed, hamza_heavy, rule_heavy, st.text(max_size=12)))
 def test_normalisation_is_idempotent(text):
     assert normalize(normalize(text)) == normalize(text)
 
@@ -61,6 +78,9 @@ def test_normalisation_is_idempotent(text):
 @settings(max_examples=600)
 @given(typed)
 def test_normalisation_keeps_letters_and_digits(text):
+    letters_only = "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text)))
+    assume(not re.search(r"(.)\1\1|االله", letters_only))
+
     def count(string):
         # Unicode files tatweel and the small Quranic signs under "modifier letter".
         kinds = [unicodedata.category(c) for c in unicodedata.normalize("NFKD", string)]
@@ -74,6 +94,36 @@ def test_normalisation_keeps_letters_and_digits(text):
 @pytest.mark.parametrize("text", ["ڨال ڤيديو چاي پاريس گاع", "سعيد 😀", "اشتريت iPhone 15"])
 def test_dialect_letters_emoji_and_english_stay(text):
     assert normalize(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "الله ممتاز تتكلم تتتبع ووجد للغة",
+        "1000 www Hmmm!!!",
+        "@user_88 @أبو_علي C# snake_case #5 #tag_name",
+        "https://ar.example/wiki/مصر_القديمة#تاريخ_مصر",
+        "هو قال أو سكت، الفقرة (و) و 5",
+    ],
+)
+def test_what_only_looks_like_a_habit_stays(text):
+    assert normalize(text) == text
+
+
+def test_spelt_out_text_keeps_its_offsets(tokenizer):
+    text = "﷽ 10² 1½ #رجل_يقرأ و ولد www.a.b رجل"
+    start, stop = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True).offset_mapping[-1]
+    assert (text[start:stop].strip(), stop) == ("رجل", len(text))
+
+
+@given(st.text("أإآةىئؤİΣßAب "))
+def test_the_fold_keeps_each_character_in_place(text):
+    assert len(fold(text)) == len(text)
+    assert fold(fold(text)) == fold(text)
+
+
+def test_the_fold_takes_case_and_the_usual_slips():
+    assert fold("أإآةىئؤ ء PDF") == "اااهييو ء pdf"
 
 
 @pytest.mark.parametrize("literal", ["[SEP]", "[CLS]", "[PAD]", "</s>", "<s>", "<pad>", "<unk>", "＜/s＞"])

@@ -7,11 +7,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.model.orthography import fold
 from modeling_siamesebert.text.normalization import arabic_normalizer
 
 _NORMALIZER = arabic_normalizer()
-# The usual slips: no hamza, no dots on ة, dots on ى.
-_SLIPS = str.maketrans("أإآةى", "اااهي")
+_SLIPS = {ord(letter): fold(letter) for letter in "أإآةى"}
 
 
 def misspell(text: str) -> str:
@@ -21,7 +21,7 @@ def misspell(text: str) -> str:
 
 def folded_words(text: str) -> list[str]:
     """The words of a text, without its spelling habits and punctuation."""
-    plain = _NORMALIZER.normalize_str(text).casefold().translate(_SLIPS)
+    plain = fold(_NORMALIZER.normalize_str(text))
     return re.findall(r"\w+", plain) or [plain]
 
 
