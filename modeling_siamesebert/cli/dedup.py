@@ -13,12 +13,12 @@ logger = logging.getLogger(__name__)
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("dedup", help="keep the first of each group of rows that mean the same")
+    parser = commands.add_parser("dedup", help="drop the rows that repeat an earlier one")
     add = parser.add_argument
     add("file", metavar="FILE")
     add("--output", type=Path, metavar="FILE", help="where the kept rows go (default: CSV on stdout)")
     add("--report", type=Path, metavar="FILE", help="list each dropped row with its match and score")
-    add("--threshold", type=float, help="the score from which a row is a duplicate (default: 4.99)")
+    add("--threshold", type=float, help="also drop paraphrases that score this or more, such as 4.9")
     add("--reference", metavar="FILE", help="drop the rows that match a row of this file instead")
     add("--reference-column", metavar="COLUMN", help="the reference's text column (default: as for FILE)")
     add_model_arguments(parser)
@@ -39,12 +39,11 @@ def run(arguments: argparse.Namespace) -> None:
         columns = [arguments.reference_column] if arguments.reference_column else options.text_columns
         matched = read_list(arguments.reference, ReadOptions(text_columns=columns))
 
-    from modeling_siamesebert.search.deduplication import THRESHOLD, deduplicate
+    from modeling_siamesebert.search.deduplication import deduplicate
 
     model = load_model(arguments)
-    threshold = THRESHOLD if arguments.threshold is None else arguments.threshold
     reference = matched.texts(model) if arguments.reference else None
-    result = deduplicate(model, listed.texts(model), threshold, reference=reference)
+    result = deduplicate(model, listed.texts(model), arguments.threshold, reference=reference)
 
     if arguments.report:
         pairs = ((listed.rows[own], matched.rows[other], score) for own, other, score in result.dropped)

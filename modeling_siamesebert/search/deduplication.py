@@ -1,7 +1,7 @@
-"""Removes texts that say what an earlier one says."""
+"""Removes texts that repeat an earlier one or, given a threshold, say what it says."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -12,12 +12,11 @@ from modeling_siamesebert.data.corpora.splitting import folded_words
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.scorer import Scorer
 from modeling_siamesebert.inference.siamesebert import SiameseBert
-from modeling_siamesebert.inference.texts import as_list
-from modeling_siamesebert.search.index import group_copies
+from modeling_siamesebert.inference.texts import Tokens, as_list
 from modeling_siamesebert.search.neighbours import Neighbours
+from modeling_siamesebert.search.respellings import find_respellings
 from modeling_siamesebert.search.store import TextStore, score_stored
 
-THRESHOLD = 4.99
 _CANDIDATES = 10
 _BLOCK = 512
 _ARTICLE = re.compile("^و?(بال|ال|لل)(?=..)")
@@ -44,55 +43,79 @@ class Deduplication:
 def deduplicate(
     model: SiameseBert,
     texts: Iterable[str],
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     *,
     reference: Iterable[str] | None = None,
 ) -> Deduplication:
-    """Keep the first of each group. A text goes only if it scores `threshold` against one that is kept.
+    """Keep the first of each group of duplicates. Empty texts are kept.
 
-    With a `reference`, a text goes if it matches one there, and the texts are not compared with each
-    other. Empty texts are kept.
+    Args:
+        model: Scores each dropped text against its match and, with a threshold, finds paraphrases.
+        texts: Taken in order.
+        threshold: By default a text goes only if it has the same words, numbers and signs as a kept
+            one, however they are typed. With a threshold, it also goes if it scores that against one.
+        reference: If given, a text goes if it matches one of these, and `texts` are not compared with
+            each other.
 
     Example:
         >>> deduplicate(SiameseBert(), ["أين المدرسة؟", "ما سعر التذكرة؟", "اين المدرسه"]).kept
         (0, 1)
     """
-    if not 1 < threshold <= 5:
+    if threshold is not None and not 1 < threshold <= 5:
         raise InputError(f"the threshold is a score, not a cosine: above 1 and up to 5, not {threshold}")
-    own = _Distinct.of(model, texts, "texts")
-    targets = own if reference is None else _Distinct.of(model, reference, "reference")
-    matcher = _Matcher(model.scorer, own, targets, threshold)
-    matches = matcher.match_earlier() if reference is None else matcher.match_all()
+    own = _Listed.of(model, texts, "texts")
+    targets = own if reference is None else _Listed.of(model, reference, "reference")
+    matches = find_respellings(own.texts, None if reference is None else targets.texts)
+    scores = {}
 
-    dropped = []
-    for number, places in enumerate(own.places):
-        if number in matches:
-            score, match = matches[number]
-            dropped += [Duplicate(place, targets.places[match][0], score) for place in places]
-        elif reference is None:
-            dropped += [Duplicate(place, places[0], 5.0) for place in places[1:]]
-    gone = {duplicate.corpus_id for duplicate in dropped}
+    if threshold is not None:
+        rest = own.encode(model.scorer, (place for place in own.texts if place not in matches))
+        others = rest if reference is None else targets.encode(model.scorer, targets.texts)
+        matcher = _Matcher(model.scorer, rest, others, threshold)
+        found = matcher.match_earlier() if reference is None else matcher.match_all()
+        for number, (score, match) in found.items():
+            for place in rest.places[number]:
+                matches[place], scores[place] = others.places[match][0], score
+        if reference is None:
+            # The copies of a dropped paraphrase follow it to the text that is kept.
+            matches = {place: matches.get(match, match) for place, match in matches.items()}
+
+    scores |= {place: 5.0 for place, match in matches.items() if own.tokens[place] == targets.tokens[match]}
+    unscored = [place for place in matches if place not in scores]
+    pairs = [(own.texts[place], targets.texts[matches[place]]) for place in unscored]
+    scores.update(zip(unscored, model.predict(pairs).tolist(), strict=True))
     return Deduplication(
-        tuple(place for place in range(own.rows) if place not in gone), tuple(sorted(dropped))
+        tuple(place for place in range(len(own.tokens)) if place not in matches),
+        tuple(Duplicate(place, matches[place], scores[place]) for place in sorted(matches)),
     )
 
 
 class _Distinct(NamedTuple):
-    """A list's distinct texts: where each occurs, its vectors, and its folded words."""
+    """Distinct texts, where each occurs, and their vectors."""
 
-    rows: int
+    texts: list[str]
     places: list[list[int]]
     store: TextStore
-    spellings: list[str]  # Joined by spaces.
+
+
+class _Listed(NamedTuple):
+    """A list's texts that are not empty, by place, and every row's tokens."""
+
+    texts: dict[int, str]
+    tokens: list[Tokens]
 
     @classmethod
     def of(cls, model: SiameseBert, texts: Iterable[str], name: str) -> Self:
         listed = as_list(texts, name, "a list of texts")
-        copies = group_copies(model.reader.read(listed, lambda index: f"{name}[{index}]", allow_empty=True))
-        spellings = [" ".join(folded_words(listed[places[0]])) for places in copies.values()]
-        return cls(
-            len(listed), list(copies.values()), TextStore.encode(model.scorer, list(copies)), spellings
-        )
+        tokens = model.reader.read(listed, lambda index: f"{name}[{index}]", allow_empty=True)
+        return cls({place: text for place, text in enumerate(listed) if tokens[place]}, tokens)
+
+    def encode(self, scorer: Scorer, places: Iterable[int]) -> _Distinct:
+        copies: dict[str, list[int]] = {}
+        for place in places:
+            copies.setdefault(self.texts[place], []).append(place)
+        store = TextStore.encode(scorer, [self.tokens[first] for first, *_ in copies.values()])
+        return _Distinct(list(copies), list(copies.values()), store)
 
 
 class _Matcher:
@@ -101,29 +124,24 @@ class _Matcher:
     def __init__(self, scorer: Scorer, texts: _Distinct, targets: _Distinct, threshold: float) -> None:
         self._scorer, self._threshold = scorer, threshold
         self._texts, self._targets = texts.store, targets.store
-        self._spellings, self._target_spellings = texts.spellings, targets.spellings
+        self._typed, self._typed_targets = texts.texts, targets.texts
         self._neighbours = Neighbours(texts.store.pooled.shape[1])
-        # The encoder may put a respelling far from its original, so that one is always a candidate.
-        firsts = {spelling: number for number, spelling in reversed(list(enumerate(targets.spellings)))}
-        self._originals = [firsts.get(spelling) for spelling in texts.spellings]
 
     def match_all(self) -> dict[int, Best]:
         self._neighbours.add(range(len(self._targets)), self._targets.pooled)
         matches: dict[int, Best] = {}
         for block in self._blocks():
-            matches |= self._match_indexed(block, lambda _: True)
+            matches |= self._match_indexed(block)
         return matches
 
     def match_earlier(self) -> dict[int, Best]:
         """Only kept texts enter the index, so copies can neither crowd it nor form a chain."""
         matches: dict[int, Best] = {}
-        indexed: set[int] = set()
         for block in self._blocks():
-            matches |= self._match_indexed(block, indexed.__contains__)
+            matches |= self._match_indexed(block)
             matches |= self._match_within([number for number in block if number not in matches])
             kept = [number for number in block if number not in matches]
             self._neighbours.add(kept, self._texts.pooled[kept])
-            indexed.update(kept)
         return matches
 
     def _blocks(self) -> Iterable[range]:
@@ -133,12 +151,9 @@ class _Matcher:
                 yield block
                 bar.update(len(block))
 
-    def _match_indexed(self, block: range, is_indexed: Callable[[int], bool]) -> dict[int, Best]:
+    def _match_indexed(self, block: range) -> dict[int, Best]:
         found = self._neighbours.nearest(self._texts.pooled[block.start : block.stop], _CANDIDATES)
         nearest = dict(zip(block, found, strict=True))
-        for number, keys in nearest.items():
-            if (original := self._originals[number]) is not None and is_indexed(original):
-                keys.append(original)
         scores = self._score([(number, key) for number, keys in nearest.items() for key in keys])
         return {
             number: best for number, keys in nearest.items() if (best := self._best(number, keys, scores))
@@ -150,9 +165,6 @@ class _Matcher:
         earlier = {
             number: order[order < number].tolist() for number, order in zip(numbers, orders, strict=True)
         }
-        for number, keys in earlier.items():
-            if (original := self._originals[number]) in keys:
-                keys.insert(0, keys.pop(keys.index(original)))
         # Scored together in advance; only a text whose nearest were dropped needs more.
         scores = self._score([(number, key) for number in numbers for key in earlier[number][:_CANDIDATES]])
         matches: dict[int, Best] = {}
@@ -170,15 +182,15 @@ class _Matcher:
 
     def _best(self, number: int, keys: Sequence[int], scores: dict[tuple[int, int], float]) -> Best | None:
         close = [(scores[number, key], key) for key in keys if scores[number, key] >= self._threshold]
-        if self._threshold >= THRESHOLD:
-            own = self._spellings[number]
-            close = [best for best in close if not _may_differ(own, self._target_spellings[best[1]])]
-        return max(close, default=None)
+        own, targets = self._typed[number], self._typed_targets
+        return next(
+            (best for best in sorted(close, reverse=True) if not _may_differ(own, targets[best[1]])), None
+        )
 
 
 def _may_differ(a: str, b: str) -> bool:
     """Whether the words change order or a preposition is replaced, which the model can take for no change."""
-    ours, theirs = ([_ARTICLE.sub("", word) for word in text.split()] for text in (a, b))
+    ours, theirs = ([_ARTICLE.sub("", word) for word in folded_words(text)] for text in (a, b))
     in_both = set(ours) & set(theirs)
     orders = [[word for word in words if word in in_both] for words in (ours, theirs)]
     replaced = all(_PREPOSITIONS.intersection(words) - in_both for words in (ours, theirs))
