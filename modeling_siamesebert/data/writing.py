@@ -4,11 +4,10 @@ import csv
 import datetime
 import io
 import json
+import logging
 import math
-import os
 import pickle
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,13 +18,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.storage import staged_file
 
-from .cells import cell_text
+from .cells import cell_text, needs_guard
+
+logger = logging.getLogger(__name__)
 
 Table = Iterable[Sequence[object]]
 
-_FORMULA = re.compile(r"\s*(?:=|[-+@]\s*\S)")
-_SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,٫]+(?:[eE][-+]?\d+)?%?\s*")
 # What XML cannot hold, and text that looks like the escape for it.
 _NEEDS_XLSX_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XLSX_ROWS, _XLSX_CELL_CHARACTERS = 1_048_576, 32_767
@@ -74,39 +74,37 @@ def write_rows(
         _write_cells(sys.stdout, header, rows, ",")
         sys.stdout.flush()
         return
-    target = destination.resolve()
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent)
-    except OSError as error:
-        raise InputError(f"{destination}: cannot write there ({error.strerror}); choose another") from error
-    with scratch:
-        draft = Path(scratch.name, target.name)
+    with staged_file(destination) as draft:
         _WRITERS[destination.suffix.lower()](draft, header, rows)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        try:
-            draft.replace(target)
-        except PermissionError as error:
-            raise InputError(f"{destination}: cannot replace it; close it or choose another") from error
-
-
-def _inert(cell: object) -> str:
-    """A cell's text, behind an apostrophe if a spreadsheet would run it."""
-    text = cell_text(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
 def _write_cells(file: TextIO, header: Sequence[str], rows: Table, delimiter: str) -> None:
     # The csv module quotes a cell with a lone CR only if CR is in its line terminator; Unix tools want LF.
     line = io.StringIO()
-    writer = csv.writer(line, delimiter=delimiter)
-    for row in chain([header], rows):
+    plain = csv.writer(line, delimiter=delimiter)
+    quoted = csv.writer(line, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    # A row is quoted whole if it could mislead a reader that has to work out the delimiter and the quoting.
+    in_body = re.compile(r"[\t\r\n]" if delimiter == "\t" else r"\t")
+    in_header = re.compile(r"[\t\r\n;|]|^ ")
+    guarded = 0
+    for number, row in enumerate(chain([header], rows)):
+        texts = list(map(cell_text, row))
+        guards = list(map(needs_guard, texts))
+        guarded += sum(guards)
+        misleads = any(map((in_body if number and len(texts) > 1 else in_header).search, texts))
         line.seek(0)
         line.truncate()
-        writer.writerow(map(_inert, row))
+        (quoted if misleads else plain).writerow(
+            "'" * guard + text for guard, text in zip(guards, texts, strict=True)
+        )
         file.write(line.getvalue().removesuffix("\r\n") + "\n")
+    if guarded:
+        logger.warning(
+            "%d cell%s got a leading apostrophe, which stops a spreadsheet from running a formula; "
+            "siamesebert removes it on reading, and .xlsx needs none",
+            guarded,
+            "s" * (guarded > 1),
+        )
 
 
 def _write_delimited(path: Path, header: Sequence[str], rows: Table, delimiter: str) -> None:
@@ -210,9 +208,15 @@ def _write_xlsx(path: Path, header: Sequence[str], rows: Table) -> None:
             if number > _XLSX_ROWS:
                 raise InputError(f"{path.name}: a sheet holds {_XLSX_ROWS:,} rows; write .csv instead")
             sheet.append([stored(cell, number) for cell in _plain(row)])
-    finally:
-        # Saving is also what closes and removes openpyxl's own temporary file.
-        workbook.save(path)
+        sheet.close()
+    except BaseException:
+        # Left open, the sheet prints a traceback of its own when it is collected.
+        with suppress(Exception):
+            sheet.close()
+        raise
+    # So does an archive that met a full disk, which is why this one is made in memory.
+    workbook.save(archive := io.BytesIO())
+    path.write_bytes(archive.getbuffer())
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Table], None]] = {
