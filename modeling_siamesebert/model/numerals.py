@@ -11,13 +11,14 @@ PREFIXES = [
     for conjunction in ("", "و", "ف")
     for rest in ("", "ب", "ل", "ك", "ال", "بال", "لل", "كال", "عال")
 ]
-NUMBER_KINDS = ("number", "ordinal", "fraction", "doubtful", "weak")
+NUMBER_KINDS = ("number", "ordinal", "fraction", "doubtful", "weak", "part")
 _GROUPED = r"[1-9]\d{0,2}(?:(?:[,،]\d{3})+(?:\.\d+)?|(?:\.\d{3}){2,}|(?:[. ]\d{3})?[. ]000)(?!\.?\d)"
 _DECIMAL = r"(?<!\d[,،])(?:0[,،]\d++|\d++[,،]\d\d?(?![,،]?\d))|\d++(?:\.\d++)*+|(?<!\S)\.\d++"
 _DATE_OR_CODE = r"\d++(?:(?:-\d++){2,}+|/\d\d?/\d++)"
 _TOKEN = re.compile(rf"(?a:({_DATE_OR_CODE}|(?P<grouped>{_GROUPED})|{_DECIMAL}))|[^\W\d_]+|\S")
 _DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})")
 _AMOUNT = re.compile(r"(?!0\d\d)\d{0,24}(?:\.\d{1,24})?")
+_MIXED = re.compile("1[/⁄][2-8]|2[/⁄][35]|3[/⁄][458]|[57][/⁄]8")
 _LARGEST = 10**24  # Ends a run of "thousand thousand ...".
 
 Value = tuple[Fraction | str, ...]  # Numbers and the marks between them: 1-2 is (1, "-", 2).
@@ -137,30 +138,32 @@ def _expression(tokens: Tokens, first: Number) -> Number:
             break
         at = mark.end + is_negative + 1
         is_minutes = mark.meaning == ":" and len(tokens[at - 1]) == 2
-        parts += [mark.meaning + "-" * is_negative, *([tokens[at - 1]] if is_minutes else operand)]
+        if not (is_minutes and operand == (0,)):  # 7:00 is 7.
+            parts += [mark.meaning + "-" * is_negative, *([tokens[at - 1]] if is_minutes else operand)]
     match parts:
         # 2/4 and 120/80 are more often dates and pairs than fractions.
         case [Fraction() as top, "/", Fraction() as bottom] if 0 < top < bottom and (
             top.denominator == bottom.denominator == gcd(int(top), int(bottom)) == 1
         ):
             parts = [top / bottom]
-        case [Fraction() as whole] if re.fullmatch("[1-7][/⁄][2-8]", "".join(tokens.words[at : at + 3])):
-            if tokens[at] < tokens[at + 2] and tokens[at + 3] not in ("/", "⁄"):
-                parts, at = [whole + Fraction(int(tokens[at]), int(tokens[at + 2]))], at + 3
+        case [Fraction() as whole] if _MIXED.fullmatch("".join(tokens.words[at : at + 3])):  # 1 1/2
+            parts, at = [whole + Fraction(int(tokens[at]), int(tokens[at + 2]))], at + 3
     return Number(tuple(parts), at)
 
 
 def _compose(tokens: Tokens, number: Number, amount: Fraction, in_digits: bool) -> Number:
     """Reads on while words multiply the number (مائة ألف) or fill its empty places (ألف ومائة)."""
     terms = [(amount, number)]  # Each with the number as it stood before the term.
-    room = 0 if in_digits else _room(amount)
+    room = 0 if in_digits else _room(amount)  # What a further term must stay under.
     while True:
         at, last = number.end, terms[-1][0]
         joined = tokens.after_and(at)
         is_hyphen = tokens[at] == "-" and tokens.touches(at) and not in_digits
         at = at + is_hyphen if joined is None else joined
-        word = tokens.phrase(at, *NUMBER_KINDS, "multiplier")
-        if word and word.prefix in (("",) if joined is None else ("", "ال", "و", "وال")):
+        word = (not joined and tokens.phrase(at, "multiplier")) or tokens.phrase(at, *NUMBER_KINDS)
+        # السابعة والعشرون is a number, and السابعة وعشرون دقيقة a time.
+        prefixes = ("ال", "وال") if number.kind == "ordinal" else ("", "ال", "و", "وال")
+        if word and word.prefix in (prefixes if joined else ("",)):
             amount, end, kind = Fraction(word.meaning), word.end, word.kind
         elif joined and room >= 1000 and (numeral := single(tokens.digits(at))):
             amount, end, kind = numeral, at + 1, "number"
@@ -178,23 +181,24 @@ def _compose(tokens: Tokens, number: Number, amount: Fraction, in_digits: bool) 
             terms, room, scale = [*kept, (product, before)], int(amount), amount
         else:
             is_unit = last.denominator == 1 and 0 < last < 10 and not in_digits
+            is_english = tokens[at].isascii() and not in_digits
             if joined and 0 < amount < 1 and last.denominator == 1:
-                amount *= room if room >= 1000 else 1  # مليون ونصف
-                end += room >= 1000 and tokens[end].removeprefix("ال") in tokens.words[at - 2 : at]
-            elif kind == "multiplier" or not (
-                (is_unit and amount in (range(20, 100, 10) if joined else [10]) and not tokens[at].isascii())
-                or (1 <= amount < room and (last >= 100 if joined else tokens[at].isascii() and last >= 20))
+                if room >= 1000:  # مليون ونصف, مليون ونصف المليون
+                    repeated = tokens.phrase(end, *NUMBER_KINDS)
+                    amount, end = amount * room, end + bool(repeated and repeated.meaning == str(room))
+            elif not (
+                (is_unit and amount in (range(20, 100, 10) if joined else [10]) and not is_english)
+                or (1 <= amount < room and (last >= 100 if joined else is_english and last >= 20))
             ):
                 return number
             terms.append((amount, number))
             room, scale = (0 if is_unit else _room(amount)), Fraction(1)
-        in_digits = False
         is_ordinal = "ordinal" in (number.kind, kind)
         total = sum((term for term, _ in terms), Fraction())
         number = Number((total,), end, "ordinal" if is_ordinal else "number", scale)
 
 
 def _room(number: Fraction) -> int:
-    """What a further term must stay under: 100 after 300."""
+    """The place of the last digit that is not zero: 100 for 1300."""
     digits = str(int(number))
     return int(10 ** (len(digits) - len(digits.rstrip("0")))) if number >= 1 else 0

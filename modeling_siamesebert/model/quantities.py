@@ -10,7 +10,7 @@ from .numerals import NUMBER_KINDS, PREFIXES, Number, Tokens, Value, Vocabulary,
 
 _DIGIT = re.compile("[0-9]")
 _WORD = re.compile(r"[^\W\d_]+")
-_TIME = re.compile(r"([01]?\d|2[0-4])(?::([0-5]\d)(?::00)?)?")
+_TIME = re.compile(r"([01]?\d|2[0-4])(?::([0-5]\d))?")
 _DATE = re.compile(r"(\d+)/\d+/(\d+)")
 _DASHES = ("-", "−", "–")
 _PREFIXED_KINDS = ("never", "bound", "from", "between", "sign", "clock", "whole")
@@ -40,6 +40,10 @@ def agree(a: Quantity, b: Quantity) -> bool:
     units = {a.unit, b.unit}
     if a.value == b.value and (len(units) == 1 or ("" in units and "percent" not in units)):
         return True
+    # With its month in words, a date is found as a day and a year.
+    for date, part in ((a, b), (b, a)):
+        if (found := _DATE.fullmatch(date.value)) and part.value in found.groups():
+            return True
     return not a.readings.isdisjoint(b.readings)
 
 
@@ -110,7 +114,9 @@ class _Parser:
                 at = never.end
             elif measure := self._bounded(at + is_prefix):
                 start, end = tokens.found[at].start(), tokens.found[measure.end - 1].end()
-                found.append(Quantity(start, end, written(measure.value), measure.unit, self._readings(measure)))
+                found.append(
+                    Quantity(start, end, written(measure.value), measure.unit, self._readings(measure))
+                )
                 at = measure.end
             else:
                 at += 1
@@ -120,7 +126,7 @@ class _Parser:
         tokens = self.tokens
         bound = tokens.phrase(at, "bound")
         measure = self._range(bound.end if bound else at)
-        if not measure or (bound and measure.number.kind == "ordinal"):
+        if not measure or (bound and measure.number.kind == "ordinal"):  # أكبر من الأول compares two things.
             return None
         if not bound and (bound := tokens.phrase(measure.end, "bound after")):
             measure = measure._replace(end=bound.end)
@@ -134,18 +140,31 @@ class _Parser:
         opener = tokens.phrase(at, "from", "between")
         if opener and tokens.phrase(opener.end, "never"):
             return None
-        if low := self._signed(self._after_label(opener.end) if opener else at):
-            link = tokens.phrase(low.end, "to")
-            is_between = opener and opener.kind == "between"
-            start = link.end if link else tokens.after_and(low.end) if is_between else None
-            high = self._signed(self._after_label(start)) if start else None
-            if high and (low.unit == high.unit or "" in (low.unit, high.unit)):
-                first, last, scale = single(low.value), single(high.value), high.number.scale
-                if first and last and first * scale < last:  # من 2 إلى 3 ملايين
-                    low = low._replace(value=(first * scale,))
-                if self._is_sure(low) or self._is_sure(high):
-                    return high._replace(value=(*low.value, "-", *high.value), unit=low.unit or high.unit)
-        return low if low and not opener and self._is_sure(low, at) else None
+        if not (low := self._signed(self._after_label(opener.end) if opener else at)):
+            return None
+        start = self._after_link(low.end, opener.kind if opener else "")
+        high = self._signed(self._after_label(start)) if start else None
+        if high and (low.unit == high.unit or "" in (low.unit, high.unit)):
+            first, last, scale = single(low.value), single(high.value), high.number.scale
+            value = (*low.value, "-", *high.value)
+            if first and last and first * scale < last:  # من 2 إلى 3 ملايين
+                value = (first * scale, "-", last)
+            elif first and last and 1000 < first < 2100 and first % 100 < last < 100:  # 1950-53
+                value = (first, "-", first - first % 100 + last)
+            is_aside = first and last and first > last * 10 and tokens[low.end] in _DASHES  # 1892 - 29 مايو
+            if (self._is_sure(low) or self._is_sure(high)) and not (is_aside and not tokens.touches(low.end)):
+                return high._replace(value=value, unit=low.unit or high.unit)
+        return low if not opener and self._is_sure(low, at) else None
+
+    def _after_link(self, at: int, opener: str) -> int | None:
+        """Where the upper end of a range would begin."""
+        tokens = self.tokens
+        if link := tokens.phrase(at, "to"):
+            return None if tokens[at] in _DASHES and tokens[link.end].isalpha() else link.end
+        word = tokens.phrase(at, *NUMBER_KINDS)
+        if opener and word and word.prefix in ("ل", "لل"):
+            return at
+        return tokens.after_and(at) if opener == "between" else None
 
     def _after_label(self, at: int) -> int:
         label = self.tokens.phrase(at, "label", "clock")
@@ -153,14 +172,19 @@ class _Parser:
 
     def _is_sure(self, measure: _Measure, at: int = 0) -> bool:
         """Whether a word that has other senses is a number here."""
-        following = self.tokens[measure.end]
         if measure.unit or measure.number.kind not in ("weak", "doubtful"):
-            return True
-        if measure.number.kind == "weak":
-            return False
+            return measure.number.kind != "part"
+        if (is_time := self.tokens.phrase(at - 1, "clock")) or measure.number.kind == "weak":
+            return bool(is_time)
+        before, after = (
+            self.tokens[place]
+            if self.tokens[place].isalpha() and not self.tokens.phrase(place, "particle")
+            else ""
+            for place in (at - 1, measure.end)
+        )
         if measure.value == (1,) and not self.tokens[at].isascii():  # واحد follows what it counts.
-            return self.tokens[at - 1].isalpha()
-        return following.isalpha() and not following.startswith("ال")
+            return bool(before)
+        return not after.startswith("ال") if after else before.startswith("ال")  # ست غرف, السعر ألف
 
     def _signed(self, at: int) -> _Measure | None:
         tokens = self.tokens
@@ -172,7 +196,7 @@ class _Parser:
             return None
         if not sign and (sign := tokens.phrase(measure.end, "sign after")):
             measure = measure._replace(end=sign.end)
-        elif not sign and tokens[end := measure.end] in _DASHES and end == at + 1 and tokens.digits(at):
+        elif not sign and tokens[end := measure.end] in ("-", "−") and end == at + 1 and tokens.digits(at):
             unit = tokens.phrase(end + 1, "unit")
             is_item = tokens[end + 1].isalpha() and (self.is_list or not tokens[at - 1].isalpha())
             is_link = tokens.digits(end + 1) or (tokens.touches(end + 1) and tokens[end + 1].isalpha())
@@ -184,26 +208,35 @@ class _Parser:
     def _measure(self, at: int) -> _Measure | None:
         """A number with its unit, and what is added to it: ساعتان ونصف."""
         tokens = self.tokens
-        if not (measure := self._counted(at)):
+        past = tokens.phrase(at, "past")
+        if not (measure := self._counted(past.end if past else at)):
             return None
-        amount = single(measure.value)
-        is_clock = not measure.unit and (
-            measure.number.kind == "ordinal" or bool(tokens.phrase(at - 1, "clock"))
-        )
+        if (amount := single(measure.value)) and past:
+            amount += Fraction(past.meaning)
+        is_hour = past or measure.number.kind == "ordinal" or tokens.phrase(at - 1, "clock")
+        is_clock = is_hour and (not measure.unit or "pm" in measure.unit.split("|"))
         less = tokens.phrase(measure.end, "less")
         start = less.end if less else tokens.after_and(measure.end)
-        if amount and start and (unit := "hour" if is_clock else measure.unit) and (part := self._counted(start)):
+        if (
+            amount
+            and start
+            and (unit := "hour" if is_clock else measure.unit)
+            and (part := self._counted(start))
+        ):
+            if is_clock and not self._ratio(part.unit, unit):  # The مساء of إلا ربع مساء is the whole time's.
+                part = part._replace(end=part.number.end, unit="")
             share = (single(part.value) or 0) * (self._ratio(part.unit, unit) if part.unit else 1)
-            if 0 < share < 1 and not (part.unit in ("", unit) and tokens.digits(start)):
+            is_apart = part.number.kind == "unit" or (part.unit in ("", unit) and tokens.digits(start))
+            if 0 < share < 1 and not is_apart:
                 amount += -share if less else share
                 measure = measure._replace(value=(amount,), end=part.end, number=Number((), part.end))
-        if is_clock and not measure.unit and (half_day := tokens.phrase(measure.end, "unit")):
-            if _HALF_DAYS.keys() & half_day.meaning.split("|"):
-                measure = measure._replace(end=half_day.end, unit=half_day.meaning)
-        if amount and amount < 24 and amount % 1 and (amount * 60) % 1 == 0:
-            if (is_clock or measure.unit in _HALF_DAYS) and measure.end > at + 1:
-                minutes = tokens[at].partition(".")[2].ljust(2, "0") if "." in tokens[at] else amount % 1 * 60
-                measure = measure._replace(value=(f"{int(amount)}:{int(minutes):02}",))
+        half_day = tokens.phrase(measure.end, "unit")
+        if is_clock and half_day and _HALF_DAYS.keys() & half_day.meaning.split("|"):
+            measure = measure._replace(end=half_day.end, unit=half_day.meaning)
+        if (is_clock or measure.unit in _HALF_DAYS) and amount and amount % 1:
+            # The clock's 7.30 is half past seven, and so is سبعة ونصف.
+            minutes = int(amount % 1 * (100 if re.fullmatch(r"\d+\.\d\d", tokens[at]) else 60))
+            measure = measure._replace(value=(f"{int(amount)}:{minutes:02}",))
         return None if measure.number.kind == "unit" else measure
 
     def _counted(self, at: int) -> _Measure | None:
@@ -251,7 +284,9 @@ class _Parser:
         return next(ratios, Fraction())
 
     def _sizes_of(self, unit: str) -> list[tuple[Fraction, str]]:
-        return [size for name in unit.split("|") for size in self.sizes[name]] if unit else [(Fraction(1), "")]
+        return (
+            [size for name in unit.split("|") for size in self.sizes[name]] if unit else [(Fraction(1), "")]
+        )
 
     def _readings(self, measure: _Measure) -> frozenset[tuple[str, str]]:
         value, readings = written(measure.value), set()
@@ -262,11 +297,5 @@ class _Parser:
         if time := _TIME.fullmatch(value):
             hour, minutes = int(time[1]), time[2] or "00"
             hours = [hour % 12 + _HALF_DAYS[name] for name in measure.unit.split("|") if name in _HALF_DAYS]
-            if time[2] and not measure.unit:
-                hours = [hour % 24, (hour + 12) % 24] if 0 < hour <= 12 else [hour % 24]
-            readings |= {(f"{hour}:{minutes}", "clock") for hour in hours}
-            if time[2] == "00":
-                readings.add((time[1], ""))
-        elif date := _DATE.fullmatch(value):  # With its month in words, a date reads as a day and a year.
-            readings |= {(date[1], ""), (date[2], "")} if not measure.unit else set()
+            readings |= {(f"{hour}:{minutes}", "clock") for hour in (hours if measure.unit else [hour])}
         return frozenset(readings)
