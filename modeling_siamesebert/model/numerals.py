@@ -12,7 +12,9 @@ PREFIXES = [
     for rest in ("", "ب", "ل", "ك", "ال", "بال", "لل", "كال", "عال")
 ]
 NUMBER_KINDS = ("number", "ordinal", "fraction", "doubtful", "weak", "part")
-_GROUPED = r"[1-9]\d{0,2}(?:(?:[,،]\d{3})+(?:\.\d+)?|(?:\.\d{3}){2,}|(?:[. ]\d{3})?[. ]000)(?!\.?\d)"
+_COMMA_GROUPS = r"(?:[,،]\d{3})+(?:\.\d+)?"
+_DOT_GROUPS = r"(?:\.\d{3})+,\d\d?|(?:\.\d{3}){2,}|(?:[. ]\d{3})?[. ]000"  # But 1.500 is a decimal.
+_GROUPED = rf"[1-9]\d{{0,2}}(?:{_COMMA_GROUPS}|{_DOT_GROUPS})(?!\.?\d)"
 _DECIMAL = r"(?<!\d[,،])(?:0[,،]\d++|\d++[,،]\d\d?(?![,،]?\d))|\d++(?:\.\d++)*+|(?<!\S)\.\d++"
 _DATE_OR_CODE = r"\d++(?:(?:-\d++){2,}+|/\d\d?/\d++)"
 _TOKEN = re.compile(rf"(?a:({_DATE_OR_CODE}|(?P<grouped>{_GROUPED})|{_DECIMAL}))|[^\W\d_]+|\S")
@@ -90,7 +92,9 @@ class Tokens:
         if self.found[at]["grouped"] is None:
             plain = re.sub("[,،]", ".", self[at])
         else:
-            plain = re.sub("[,،]" if re.search("[,،]", self[at]) else "[. ]", "", self[at])
+            plain = re.sub("[,،]" if re.match(r"\d+[,،]", self[at]) else "[. ]", "", self[at]).replace(
+                ",", "."
+            )
         return (Fraction(plain) if _AMOUNT.fullmatch(plain) else plain,)
 
     def after_and(self, at: int) -> int | None:
@@ -118,6 +122,21 @@ def _decimal(number: Fraction) -> str:
 
 
 def read_number(tokens: Tokens, at: int) -> Number | None:
+    number = _without_point(tokens, at)
+    if (
+        number
+        and (point := tokens.phrase(number.end, "point"))
+        and (rest := _without_point(tokens, point.end))
+    ):
+        whole, decimals = single(number.value), (single(rest.value) or 0) / rest.scale
+        if whole is not None and decimals.denominator == 1:  # اثنان فاصلة خمسة مليون
+            return rest._replace(
+                value=((whole + decimals / 10 ** len(str(decimals))) * rest.scale,), kind="number"
+            )
+    return number
+
+
+def _without_point(tokens: Tokens, at: int) -> Number | None:
     if value := tokens.digits(at):
         first = _expression(tokens, Number(value, at + 1))
     elif word := tokens.phrase(at, *NUMBER_KINDS):
@@ -171,7 +190,7 @@ def _compose(tokens: Tokens, number: Number, amount: Fraction, in_digits: bool) 
             return number
         is_scale = kind == "multiplier" or (amount >= 100 and amount == _room(amount))
         if joined is None and is_scale and number.kind != "ordinal":
-            kept = [term for term in terms[:-1] if term[0] >= amount]
+            kept = [term for term in terms[:-1] if term[0] >= min(amount, Fraction(1000))]
             before = terms[len(kept)][1]
             product = sum(term for term, _ in terms[len(kept) :]) * amount
             if kept and product >= _room(kept[-1][0]):

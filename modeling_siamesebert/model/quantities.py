@@ -77,7 +77,7 @@ class QuantityReader:
                         names["leading", form].add(name)
         for (kind, form), readings in names.items():
             self._add(kind, "|".join(sorted(readings)), form)
-            if kind == "unit" and len(form) > 2:
+            if kind == "unit" and len(form) > 2:  # A word, not an abbreviation: it can stand alone.
                 self._add("whole", "|".join(sorted(readings)), form)
 
     def _add(self, kind: str, meaning: str, form: str) -> None:
@@ -114,9 +114,8 @@ class _Parser:
                 at = never.end
             elif measure := self._bounded(at + is_prefix):
                 start, end = tokens.found[at].start(), tokens.found[measure.end - 1].end()
-                found.append(
-                    Quantity(start, end, written(measure.value), measure.unit, self._readings(measure))
-                )
+                value = written(measure.value)
+                found.append(Quantity(start, end, value, measure.unit, self._readings(measure)))
                 at = measure.end
             else:
                 at += 1
@@ -128,7 +127,8 @@ class _Parser:
         measure = self._range(bound.end if bound else at)
         if not measure or (bound and measure.number.kind == "ordinal"):  # أكبر من الأول compares two things.
             return None
-        if not bound and (bound := tokens.phrase(measure.end, "bound after")):
+        is_sum = tokens[measure.end] == "+" and not tokens.touches(measure.end)
+        if not bound and not is_sum and (bound := tokens.phrase(measure.end, "bound after")):
             measure = measure._replace(end=bound.end)
         elif not bound and tokens[measure.end].isalpha():  # خمسة أشخاص على الأقل
             bound = tokens.phrase(measure.end + 1, "bound after")
@@ -172,7 +172,7 @@ class _Parser:
 
     def _is_sure(self, measure: _Measure, at: int = 0) -> bool:
         """Whether a word that has other senses is a number here."""
-        if measure.unit or measure.number.kind not in ("weak", "doubtful"):
+        if measure.unit or measure.value[0] == "-" or measure.number.kind not in ("weak", "doubtful"):
             return measure.number.kind != "part"
         if (is_time := self.tokens.phrase(at - 1, "clock")) or measure.number.kind == "weak":
             return bool(is_time)
@@ -217,12 +217,8 @@ class _Parser:
         is_clock = is_hour and (not measure.unit or "pm" in measure.unit.split("|"))
         less = tokens.phrase(measure.end, "less")
         start = less.end if less else tokens.after_and(measure.end)
-        if (
-            amount
-            and start
-            and (unit := "hour" if is_clock else measure.unit)
-            and (part := self._counted(start))
-        ):
+        unit = "hour" if is_clock else measure.unit
+        if amount and start and unit and (part := self._counted(start)):
             if is_clock and not self._ratio(part.unit, unit):  # The مساء of إلا ربع مساء is the whole time's.
                 part = part._replace(end=part.number.end, unit="")
             share = (single(part.value) or 0) * (self._ratio(part.unit, unit) if part.unit else 1)
