@@ -23,6 +23,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", help="a model folder or Hub repository (default: the built-in model)")
     add("--revision", help="the Hub repository's branch, tag or commit")
     add("--device", help="cpu, cuda, cuda:1 and so on (default: a GPU if there is one)")
+    add(
+        "--word-lists", "--word_lists", metavar="DIR", help="add the lines of these word lists to the model's"
+    )
     add("--dtype", choices=["float32", "bfloat16", "float16"], help="float32 is the exact path")
 
 
@@ -36,5 +39,9 @@ def load_model(arguments: argparse.Namespace) -> "SiameseBert":
     from modeling_siamesebert.inference.siamesebert import SiameseBert
 
     return SiameseBert(
-        arguments.model, device=arguments.device, dtype=arguments.dtype, revision=arguments.revision
+        arguments.model,
+        device=arguments.device,
+        dtype=arguments.dtype,
+        revision=arguments.revision,
+        word_lists=arguments.word_lists,
     )

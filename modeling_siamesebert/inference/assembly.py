@@ -1,6 +1,7 @@
 """A new model around a pretrained backbone."""
 
 import inspect
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,20 +19,21 @@ from transformers import (
 
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError, first_line
-from modeling_siamesebert.model.aligned_head import AlignedHead
+from modeling_siamesebert.model.aligned_head import NOISE_DIRECTIONS, AlignedHead
 from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
+from modeling_siamesebert.model.layout import lay_out, padded
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
-from modeling_siamesebert.text.lexicon import lexicon_table, opposition_count
 from modeling_siamesebert.text.normalization import Normalization
-from modeling_siamesebert.text.thesaurus import thesaurus_table
 from modeling_siamesebert.text.tokenization import (
     SPECIAL_ROLES,
     BackboneTokenizer,
-    character_table,
     pair_tokenizer,
 )
+from modeling_siamesebert.text.word_lists import shipped_lists
 
 Loaded = tuple[SiameseBertForPairClassification, TokenizersBackend]
+
+_LETTERS = "ابتثجحخدذرزسشصضطظعغفقكلمنهوي"
 
 
 def from_backbone(
@@ -41,7 +43,13 @@ def from_backbone(
     normalize: Normalization = "full",
     **settings: Any,
 ) -> Loaded:
-    """An untrained head on a BERT- or XLM-R-family backbone. `settings` go to `SiameseBertConfig`.
+    """An untrained head on a BERT- or XLM-R-family backbone.
+
+    Args:
+        backbone: A Hub repository or a folder.
+        revision: Its branch, tag or commit.
+        normalize: How far the tokenizer normalises Arabic: `full`, `marks`, `marks+digits` or `none`.
+        settings: These go to `SiameseBertConfig`.
 
     Example:
         >>> model, tokenizer = from_backbone("google-bert/bert-base-multilingual-cased", head="paper")
@@ -54,14 +62,30 @@ def from_backbone(
     # A folder's path says nothing to a reader of the card, and is the user's own business.
     if not Path(backbone).is_dir():
         settings.setdefault("provenance", {"backbone": str(backbone), "backbone_revision": revision})
-    if settings.get("head", "aligned") != "aligned":
-        return assemble(encoder, original, settings, normalize)
-    tables = {"lexicon": lexicon_table(), "thesaurus": thesaurus_table()}
-    settings |= {"tables": {name: table.shape for name, table in tables.items()}}
-    model, tokenizer = assemble(encoder, original, settings | {"oppositions": opposition_count()}, normalize)
-    for name, table in tables.items():
-        model.get_submodule(f"head.{name}.table").load_state_dict(table._asdict())
+    model, tokenizer = assemble(encoder, original, settings, normalize)
+    if isinstance(model.head, AlignedHead):
+        model.head.noise = noise_directions(model, tokenizer)
     return model, tokenizer
+
+
+@torch.no_grad()
+def noise_directions(model: SiameseBertForPairClassification, tokenizer: TokenizersBackend) -> torch.Tensor:
+    """The main directions of the encoder's vectors for random Arabic letters: (D, H).
+
+    It puts the dialect words that it does not know there too, where they all look alike.
+    """
+    draw = random.Random(0)
+    texts = [
+        " ".join("".join(draw.choices(_LETTERS, k=draw.randint(2, 6))) for _ in range(draw.randint(2, 10)))
+        for _ in range(128)
+    ]
+    rows = [lay_out(ids, (), model.config) for ids in tokenizer(texts, add_special_tokens=False).input_ids]
+    ids = torch.from_numpy(padded(rows, model.config.pad_token_id)).to(model.device)
+    vectors = torch.nn.functional.normalize(model.encode(ids)[ids != model.config.pad_token_id].float())
+    directions = torch.linalg.svd(vectors, full_matrices=False).Vh[:NOISE_DIRECTIONS].contiguous()
+    # A very narrow encoder cannot spare them all.
+    directions[vectors.shape[1] // 8 :] = 0
+    return directions
 
 
 @contextmanager
@@ -81,7 +105,7 @@ def assemble(
     settings: dict[str, Any],
     normalize: Normalization = "full",
 ) -> Loaded:
-    """Put together all that follows from the backbone, leaving the word tables empty."""
+    """Put together all that follows from the backbone and from this package."""
     with quiet():
         tokenizer = pair_tokenizer(
             original,
@@ -92,7 +116,7 @@ def assemble(
     # XLM-R keeps its first two positions for padding.
     positions = encoder.config.max_position_embeddings - 2 * hasattr(encoder.embeddings, "padding_idx")
     described = {f"{role}_id": getattr(tokenizer, f"{role}_id") for role in SPECIAL_ROLES}
-    described |= {"known_tokens": original.size, "total_tokens": max(tokenizer.vocab_size, original.size)}
+    described |= {"known_tokens": original.size}
     try:
         config = SiameseBertConfig(encoder.config, **settings | described)
     except ValueError as error:
@@ -100,7 +124,7 @@ def assemble(
     config.window = min(config.window, positions)
     model = SiameseBertForPairClassification(config, encoder)
     if isinstance(model.head, AlignedHead):
-        model.head.spelling.characters = character_table(tokenizer)
+        model.set_lists(shipped_lists(tokenizer))
     return model.eval(), tokenizer
 
 

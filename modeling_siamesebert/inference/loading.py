@@ -13,6 +13,7 @@ from transformers import TokenizersBackend
 
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError, first_line
+from modeling_siamesebert.inference import format1
 from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -21,10 +22,7 @@ from modeling_siamesebert.text.tokenization import SPECIAL_ROLES, BackboneTokeni
 
 DEFAULT = "default"
 _PART_WEIGHTS, _PART_SETTINGS = "trained.safetensors", "settings.json"
-_SETTINGS = (
-    *("format_version", "head", "window", "max_tokens", "adapter_rank", "without"),
-    *("tables", "oppositions", "provenance"),
-)
+_SETTINGS = ("format_version", "head", "window", "max_tokens", "adapter_rank", "without", "provenance")
 
 
 def names_default(name: str | Path | None) -> bool:
@@ -32,7 +30,7 @@ def names_default(name: str | Path | None) -> bool:
 
 
 def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
-    """Load a folder, a Hub repository or the default model, in float32. Runs no code from the model."""
+    """Load a folder, a Hub repository or the default model, in float32. Runs no unchecked code."""
     if name is None or names_default(name):
         if revision is not None:
             raise InputError("the default model has no revisions; name a Hub repository to use one")
@@ -59,7 +57,9 @@ def _load_saved(name: str, revision: str) -> Loaded:
     stored, _ = SiameseBertConfig.get_config_dict(name, revision=revision)
     if stored.get("model_type") != SiameseBertConfig.model_type:
         raise InputError(f"{name} is not a SiameseBERT model; to train one on it, pass it as --backbone")
-    loaded: Any = SiameseBertForPairClassification.from_pretrained(
+    is_first_head = stored.get("format_version") == 1 and stored.get("head") == "aligned"
+    architecture = format1.model_class(name, revision) if is_first_head else SiameseBertForPairClassification
+    loaded: Any = architecture.from_pretrained(
         name, revision=revision, dtype=torch.float32, use_safetensors=True, output_loading_info=True
     )
     model, report = loaded
@@ -100,4 +100,4 @@ def _load_trained_part(folder: Path) -> Loaded:
 
 
 def _is_trained(name: str) -> bool:
-    return ".adapter_" in name or (name.startswith("head.") and name != "head.spelling.characters")
+    return ".adapter_" in name or (name.startswith("head.") and name != "head.lists")

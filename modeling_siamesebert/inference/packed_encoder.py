@@ -1,14 +1,13 @@
 """The encoder's arithmetic for inference on a CPU: no padding, and weights laid out once for oneDNN."""
 
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 
-from modeling_siamesebert.model.adapters import AdaptedLinear
-from modeling_siamesebert.model.layout import to_windows
+from modeling_siamesebert.model.layout import windows_of
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
 # oneDNN compiles a kernel for each number of rows, so that number moves in steps.
@@ -16,8 +15,8 @@ _ROW_STEP = 32
 
 
 class _Linear:
-    def __init__(self, layers: list[nn.Linear], dtype: torch.dtype, activation: str = "none") -> None:
-        layers = [layer.merged() if isinstance(layer, AdaptedLinear) else layer for layer in layers]
+    def __init__(self, layers: list[Any], dtype: torch.dtype, activation: str = "none") -> None:
+        layers = [layer.merged() if hasattr(layer, "merged") else layer for layer in layers]
         weight = torch.cat([layer.weight.to(dtype) for layer in layers])
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
         self._bias = torch.cat([layer.bias.to(dtype) for layer in layers])
@@ -79,13 +78,12 @@ class PackedEncoder:
 
     @torch.no_grad()
     def __call__(self, ids: Tensor) -> Tensor:
-        """Token vectors (S, L, H) for rows from `lay_out`. Rows sorted by length are quickest."""
-        windows = to_windows(ids, self._config).flatten(0, 1)
-        mask = windows != self._config.pad_token_id
-        shapes = [(len(list(run)), length) for length, run in groupby(filter(None, mask.sum(1).tolist()))]
-        rows, positions = mask.nonzero().unbind(1)
+        """Token vectors (S, L, H) for rows from `lay_out`."""
+        lengths, *arrays = windows_of(ids.numpy(), self._config)
+        rows, places, positions, known = map(torch.from_numpy, arrays)
+        shapes = [(len(list(run)), length) for length, run in groupby(lengths)]
         embeddings = self._embeddings
-        states = embeddings.word_embeddings.weight[windows[rows, positions]]
+        states = embeddings.word_embeddings.weight[known]
         states += embeddings.token_type_embeddings.weight[0]
         states += embeddings.position_embeddings.weight[positions + self._first_position]
         states = pad(_normalize(states, embeddings.LayerNorm), (0, 0, 0, -len(rows) % _ROW_STEP))  # (T, H)
@@ -97,9 +95,9 @@ class PackedEncoder:
             update = layer.output(layer.intermediate(states.to(self._dtype)))
             states = _normalize(states.add_(update), layer.output_norm)
 
-        padded = states.new_zeros(*windows.shape, states.shape[1])
-        padded[rows, positions] = states[: len(rows)]
-        return padded.view(len(ids), -1, states.shape[1])[:, : ids.shape[1]]
+        padded = states.new_zeros(*ids.shape, states.shape[1])
+        padded[rows, places] = states[: len(rows)]
+        return padded
 
     def _attend(self, projected: Tensor, shapes: list[tuple[int, int]], result: Tensor) -> None:
         """Windows of one length attend together, and need no mask."""

@@ -1,21 +1,24 @@
 """Scores token ids: each distinct text goes through the encoder once."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers import TokenizersBackend
 
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.packed_encoder import PackedEncoder, can_pack
 from modeling_siamesebert.inference.texts import Tokens
 from modeling_siamesebert.model.configuration_siamesebert import LEVELS
-from modeling_siamesebert.model.layout import lay_out
+from modeling_siamesebert.model.layout import lay_out, padded
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+from modeling_siamesebert.model.token_reader import TokenReader, load_reader
+from modeling_siamesebert.text.word_lists import shipped_lists
 
-# A head's `prepare` returns a named tuple of tensors, with one row for each text.
+# A head's `prepare` returns a named tuple of tensors and lists, with one row for each text.
 Prepared = Any
 Progress = Callable[[int], object]
 WeightsVersion = tuple[list[tuple[int, int]], list[float]]
@@ -26,8 +29,13 @@ _CHUNK_BATCHES = 16
 
 
 class Scorer:
-    def __init__(self, model: SiameseBertForPairClassification, dtype: torch.dtype) -> None:
-        self.model = model
+    def __init__(
+        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype
+    ) -> None:
+        self.model: Any = model
+        self._tokenizer = tokenizer
+        # The paper's head reads no words, and that of format 1 does so in its own way.
+        self.reads = "lists" in dict(model.head.named_buffers())
         self.dtype = dtype
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
         self._packed: tuple[WeightsVersion, PackedEncoder] | None = None
@@ -36,16 +44,28 @@ class Scorer:
         """oneDNN's weights cannot be pickled, and are made again on use."""
         return vars(self) | {"_packed": None}
 
-    def rows(self, texts: Sequence[Tokens]) -> Tensor:
-        """The encoder's input for these texts."""
-        width = max(map(len, texts)) + 1
-        ids = torch.from_numpy(np.array([text + (-1,) * (width - len(text)) for text in texts]))
-        return lay_out(ids, ids >= 0, self.model.config).to(self.model.device)
+    @property
+    def reader(self) -> TokenReader:
+        return self.model.head.reader if self.reads else self._shipped_reader
+
+    @property
+    def without(self) -> list[str]:
+        """The parts of the reading that the score leaves out."""
+        return self.model.config.without if self.reads else []
+
+    @cached_property
+    def _shipped_reader(self) -> TokenReader:
+        return load_reader(shipped_lists(self._tokenizer))
+
+    def lay_out(self, text: Tokens) -> list[int]:
+        return lay_out(text, self.reader.breaks(text) if self.reads else (), self.model.config)
 
     @torch.no_grad()
     def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         """The rows that the encoder read (S, L), and their vectors in float32 (S, L, H)."""
-        ids = self.rows(texts)
+        ids = torch.from_numpy(padded(list(map(self.lay_out, texts)), self.model.config.pad_token_id)).to(
+            self.model.device
+        )
         if can_pack(self.model, self.dtype):
             return ids, self._packed_encoder()(ids)
         with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype != torch.float32):
@@ -82,9 +102,17 @@ class Scorer:
     @torch.inference_mode()
     def against(self, query: Prepared, documents: Prepared) -> Tensor:
         """Scores of one prepared text against each of a batch."""
-        count = len(documents[0])
-        repeated = type(query)(*(field.expand(count, *field.shape[1:]) for field in query))
-        return self.model.expected_scores(self.model.head(repeated, documents)[0])
+        count, length = len(documents[0]), max(side[0].shape[1] for side in (query, documents))
+        step = max(2 * self.batch_tokens // length, 1)
+        scores = []
+        for start in range(0, count, step):
+            part = documents if step >= count else take(documents, range(start, min(start + step, count)))
+            size = len(part[0])
+            repeated = type(query)(
+                *(f * size if isinstance(f, list) else f.expand(size, *f.shape[1:]) for f in query)
+            )
+            scores.append(self.model.expected_scores(self.model.head(repeated, part)[0]))
+        return torch.cat(scores)
 
     def weights_version(self) -> WeightsVersion:
         """Changes when training does, so that what was derived from the old weights is not used again."""
@@ -113,12 +141,19 @@ class Scorer:
         return stop, list(new)
 
 
+def take(batch: Prepared, rows: Sequence[int]) -> Prepared:
+    index = torch.as_tensor(rows)
+    return type(batch)(*([f[row] for row in rows] if isinstance(f, list) else f[index] for f in batch))
+
+
 def unstack(batch: Prepared) -> list[Prepared]:
-    return [type(batch)(*fields) for fields in zip(*(field.unbind() for field in batch), strict=True)]
+    return [type(batch)(*fields) for fields in zip(*batch, strict=True)]
 
 
 def stack(texts: Sequence[Prepared]) -> Prepared:
-    fields = map(list, zip(*texts, strict=True))
-    return type(texts[0])(
-        *(pad_sequence(field, batch_first=True) if field[0].ndim else torch.stack(field) for field in fields)
-    )
+    def joined(field: list[Any]) -> Any:
+        if not isinstance(field[0], Tensor):
+            return field
+        return pad_sequence(field, batch_first=True) if field[0].ndim else torch.stack(field)
+
+    return type(texts[0])(*(joined(list(field)) for field in zip(*texts, strict=True)))

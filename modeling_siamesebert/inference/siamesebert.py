@@ -10,7 +10,7 @@ from transformers import TokenizersBackend
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.inference.alignment import Alignment, word_membership, word_weights
+from modeling_siamesebert.inference.explanation import Alignment, Explanation, ScoredPair
 from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
 from modeling_siamesebert.inference.loading import load, names_default
 from modeling_siamesebert.inference.saving import remember_origin, save
@@ -18,6 +18,7 @@ from modeling_siamesebert.inference.scorer import Prepared, Scorer
 from modeling_siamesebert.inference.signature import Signature, sign
 from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, flatten_pairs
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
+from modeling_siamesebert.text.word_lists import with_added_lines
 
 # `rank` keeps its last documents encoded, up to this many tokens.
 _KEPT_TOKENS = 100_000
@@ -36,6 +37,7 @@ class SiameseBert:
         device: Defaults to a CUDA GPU where there is one, and the CPU otherwise.
         dtype: The encoder's precision. `"float32"` is the exact path.
         revision: A Hub repository's branch, tag or commit.
+        word_lists: A folder of word lists, such as `units.tsv`, whose lines are added to the model's.
 
     Example:
         >>> model = SiameseBert()
@@ -51,6 +53,7 @@ class SiameseBert:
         device: str | torch.device | None = None,
         dtype: str | torch.dtype | None = None,
         revision: str | None = None,
+        word_lists: str | Path | None = None,
     ) -> None:
         device = choose_device(device)
         dtype = choose_dtype(dtype, device)
@@ -58,6 +61,10 @@ class SiameseBert:
         self._wrap(model.to(device), tokenizer, dtype)
         if names_default(name_or_folder):
             self._default_signature = self.signature()
+        if word_lists is not None:
+            if not self.scorer.reads:
+                raise InputError("only a model with the aligned head, in format 2, takes word lists")
+            self.model.set_lists(with_added_lines(self.scorer.reader.data, Path(word_lists).expanduser()))
 
     @classmethod
     def from_model(
@@ -67,6 +74,11 @@ class SiameseBert:
         dtype: str | torch.dtype | None = "float32",
     ) -> Self:
         """Wrap a model that is already in memory, and put it in evaluation mode.
+
+        Args:
+            model: From `from_backbone`, or from a `Trainer`.
+            tokenizer: The one that came with it.
+            dtype: The encoder's precision; `None` chooses as `SiameseBert()` does.
 
         Example:
             >>> SiameseBert.from_model(trainer.model, tokenizer).predict(pairs)
@@ -82,7 +94,7 @@ class SiameseBert:
         self.tokenizer = tokenizer
         self.config = model.config
         self.reader = TextReader(tokenizer, model.config)
-        self.scorer = Scorer(model, dtype)
+        self.scorer = Scorer(model, tokenizer, dtype)
         self._kept: tuple[object, list[Tokens], list[tuple[list[int], Prepared]]] = (None, [], [])
         remember_origin(model)
 
@@ -90,7 +102,11 @@ class SiameseBert:
         return vars(self) | {"_kept": (None, [], [])}
 
     def predict(self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None) -> np.ndarray:
-        """Score each pair. By default a progress bar appears if the work takes more than a moment.
+        """Score each pair.
+
+        Args:
+            pairs: A list, a generator, an array or a two-column DataFrame.
+            show_progress_bar: By default a bar appears if the work takes more than a moment.
 
         Example:
             >>> model.predict([("طفل يقرأ قصة", "ولد يطالع حكاية"), ("طفل يقرأ قصة", "ارتفع سعر القمح")])
@@ -100,7 +116,7 @@ class SiameseBert:
     def predict_levels(
         self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None
     ) -> np.ndarray:
-        """The chance of each of the six levels, for each pair: (N, 6).
+        """The chance of each of the six levels, for each pair: (N, 6). Arguments as for `predict`.
 
         Example:
             >>> model.predict_levels([("طفل يقرأ قصة", "ولد يطالع حكاية")]).argmax(1)
@@ -118,6 +134,12 @@ class SiameseBert:
         """The `top_k` documents closest to the query (all, by default), best first.
 
         Further queries against the same documents do not encode them again.
+
+        Args:
+            query: The text to look for.
+            documents: The texts to order.
+            top_k: How many to return.
+            show_progress_bar: As for `predict`.
 
         Example:
             >>> model.rank("نسيت كلمة المرور", ["ما ساعات العمل؟", "كيف أستعيد كلمة السر؟"], top_k=1)
@@ -147,7 +169,15 @@ class SiameseBert:
         hits = [Hit(corpus_id=index, score=by_text[text]) for index, text in enumerate(tokens)]
         return sorted(hits, key=lambda hit: -hit["score"])[:top_k]
 
-    @torch.inference_mode()
+    def explain(self, a: str, b: str) -> Explanation:
+        """Score the texts `a` and `b`, and say which words match and where the texts differ.
+
+        Example:
+            >>> model.explain("الجرعة 5 ملغ يوميا", "الجرعة 50 ملغ يوميا").differences
+            [Difference(kind='quantity', a='5 ملغ', b='50 ملغ')]
+        """
+        return self._scored_pair(a, b).explanation()
+
     def align(self, a: str, b: str) -> Alignment:
         """Show which words of `b` each word of `a` is matched with.
 
@@ -156,19 +186,7 @@ class SiameseBert:
             >>> alignment.words_b[alignment.weights[0].argmax()]
             'ولد'
         """
-        tokens = self.reader.read([a, b], ["the first text", "the second text"].__getitem__)
-        logits, attention = self.model.head(*(self.scorer.prepare([text]) for text in tokens))
-        span = self.config.window - 2
-        places_a, places_b = ([i + 1 + i // span * 2 for i in range(len(text))] for text in tokens)
-        words_a, members_a = word_membership(self.tokenizer, a, len(places_a))
-        words_b, members_b = word_membership(self.tokenizer, b, len(places_b))
-        return Alignment(
-            words_a,
-            words_b,
-            word_weights(attention[0, places_a][:, places_b].cpu().numpy(), members_a, members_b),
-            self.model.expected_scores(logits).item(),
-            logits[0].softmax(0).cpu().numpy(),
-        )
+        return self._scored_pair(a, b).alignment()
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         """Write a folder that `AutoModel` loads offline, without this package: whole, or not at all.
@@ -192,6 +210,10 @@ class SiameseBert:
     def is_default(self) -> bool:
         """Whether this is the default model, and has not been trained since it was loaded."""
         return self._default_signature is not None and self._default_signature.matches(self.signature())
+
+    def _scored_pair(self, a: str, b: str) -> ScoredPair:
+        tokens = self.reader.read([a, b], ["the first text", "the second text"].__getitem__)
+        return ScoredPair(self.scorer, self.tokenizer, (a, b), tokens)
 
     def _logits(self, pairs: Iterable[Sequence[str]], show_progress_bar: bool | None) -> torch.Tensor:
         tokens = self.reader.read(flatten_pairs(pairs), lambda index: f"pairs[{index // 2}][{index % 2}]")

@@ -1,1 +1,1 @@
-"""The remote code: flat, and importing only torch and transformers."""
+"""The remote code: flat, and importing only numpy, torch and transformers."""

@@ -38,9 +38,9 @@ def attach_adapters(encoder: nn.Module, rank: int) -> None:
 
 
 def scale_adapters(encoder: nn.Module, scale: float) -> None:
-    for module in encoder.modules():
-        if isinstance(module, AdaptedLinear):
-            module.adapter_up.data *= scale
+    for name, parameter in encoder.named_parameters():
+        if name.endswith(".adapter_up"):
+            parameter.data *= scale
 
 
 def merge_adapters(encoder: nn.Module) -> None:

@@ -1,207 +1,150 @@
-"""The default head: how far apart two texts are, measured several ways and mapped to six ordered levels.
+"""The default head: how well each text covers the other, in its words, its gist and its letters.
 
-Every distance is symmetric and zero for identical texts, and its weight is positive. So no training can
-make the order of the texts matter, or make a text differ from itself.
+Every part is symmetric and is 1 for identical texts, and the parts' shares add up to 1. So no training
+can make the order of the texts matter, or make a text differ from itself.
 """
 
-from typing import NamedTuple
+from math import comb
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, normalize, pad, softplus
+from torch.nn.functional import normalize
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
-from .lexicon import CONFLICTS, PROBE_GAIN, Lexicon, conflicts
-from .spelling import Letters, Spelling, compare_trigrams, text_hashes, trigram_sets
-from .thesaurus import Thesaurus, match_words, trade_places
-from .words import Words, read_words
+from .token_reader import PairArrays, TextArrays, TokenReader, load_reader, pair_arrays, text_arrays
 
-# The part of the head that each distance belongs to, and its log weight before training.
-_DISTANCES = (
-    ("pooled", -1.0),
-    ("alignment", -1.2),  # The side that is covered less.
-    ("alignment", -1.2),  # The side that is covered more.
-    ("worst_token", -3.0),
-    ("characters", -3.0),  # Trigrams.
-    ("characters", -4.0),  # Trigrams, stretched to tell a little overlap from none.
-    ("thesaurus", -1.0),  # The words that have no synonym, by how far each lies: the side that has more.
-    ("thesaurus", -1.0),  # The side that has less.
-    ("thesaurus", -3.0),  # The same words, however far they lie.
-)
-_REGISTERS = 3  # Standard text, dialect, and a pair in two scripts each weigh the distances their own way.
-_NEAR_ZERO = 1e-4
-_RESPELLED = 0.05
-_TRIGRAMS_A_WORD = 14  # What an unmatched word of full weight counts as, where trigrams cannot tell.
-_SENTENCE_TRIGRAMS = 500  # Of both texts together. In a longer pair, one word counts for less.
+NOISE_DIRECTIONS = 8
+_TOP = LEVELS - 1
+_TINY = 1e-6
+# A conflict between near copies takes this share off the part of their score above the floor.
+_CONFLICT_COST, _CONFLICT_FLOOR = 0.8, 2.0
+# A sentence has a counterpart if their cosine is above the second figure, and none below the first.
+_UNRELATED, _COUNTERPART = 0.35, 0.6
+_MANY_SENTENCES = 4
 
 
 class AlignedTexts(NamedTuple):
     """All that the head needs of S texts. It does not depend on what they are compared with."""
 
-    mask: Tensor  # (S, L)
-    vectors: Tensor  # (S, L, H), unit length
-    pooled: Tensor  # (S, H), unit length
-    spelling: Tensor  # (S,) a hash
-    trigrams: Tensor  # (S, C)
-    word_vectors: Tensor  # (S, W, H), unit length
-    word_weights: Tensor  # (S, W), 0 for padding
-    senses: Tensor  # (S, W, SENSES)
-    joins: Tensor  # (S, W)
-    mentions: Tensor  # (S, M), from the lexicon
-    register: Tensor  # (S, 2): the log-odds of dialect, and the share of Arabic letters
+    words: Tensor  # (S, W, H): unit vectors, less their noise
+    weights: Tensor  # (S, W), 0 for padding
+    gist: Tensor  # (S, H): the unit vector of all words, less its noise
+    noise: Tensor  # (S, D): that noise
+    sentences: Tensor  # (S, K, H): unit vectors, 0 for padding
+    texts: Any  # A list of what was read.
 
 
 class AlignedHead(nn.Module):
+    """
+    Attributes:
+        lists: The word lists and the tokenizer's pieces, as the bytes of a JSON text.
+        noise: (D, H) the directions in which the encoder puts text that it does not understand.
+    """
+
+    lists: Tensor
+    noise: Tensor
+
     def __init__(self, config: SiameseBertConfig) -> None:
         super().__init__()
         self.config = config
-        self.spelling = Spelling(config)
-        self.lexicon = Lexicon(config)
-        self.thesaurus = Thesaurus(config)
-        self.dialect_probe = nn.Linear(config.encoder_config.hidden_size, 1)
-        self.sharpness = nn.Parameter(torch.empty(1))
-        self.log_weights = nn.Parameter(torch.empty(_REGISTERS, len(_DISTANCES)))
-        self.conflict_weights = nn.Parameter(torch.empty(CONFLICTS))
-        self.conflict_reach = nn.Parameter(torch.empty(CONFLICTS))
-        self.cut_gaps = nn.Parameter(torch.empty(LEVELS - 2))
-        self.steepness = nn.Parameter(torch.empty(1))
+        self.register_buffer("lists", torch.zeros(config.list_bytes, dtype=torch.uint8))
+        self.register_buffer("noise", torch.zeros(NOISE_DIRECTIONS, config.encoder_config.hidden_size))
+        self.log_shares = nn.Parameter(torch.empty(3))
+        self.across_scripts = nn.Parameter(torch.empty(1))
+        self.midpoint = nn.Parameter(torch.empty(1))
+        self.log_slope = nn.Parameter(torch.empty(1))
+        self._reader: tuple[object, TokenReader] | None = None
 
     def initial_values(self) -> list[tuple[Tensor, float | list[float]]]:
         return [
-            (self.dialect_probe.weight, 0.0),
-            (self.dialect_probe.bias, -0.2),
-            (self.lexicon.negator_probe.weight, 0.0),
-            (self.lexicon.negator_probe.bias, -0.3),
-            (self.sharpness, 2.5),
-            (self.log_weights, [weight for _, weight in _DISTANCES]),
-            (self.conflict_weights, -1.0),
-            (self.conflict_reach, 3.0),
-            (self.cut_gaps, -0.3),
-            (self.steepness, 0.3),
+            (self.log_shares, [0.0, -1.0, -0.8]),
+            (self.across_scripts, 0.0),
+            (self.midpoint, 0.45),
+            (self.log_slope, 1.5),
         ]
+
+    @property
+    def reader(self) -> TokenReader:
+        version = id(self.lists), 0 if self.lists.is_inference() else self.lists._version
+        if self._reader is None or self._reader[0] != version:
+            self._reader = version, load_reader(self.lists.cpu().numpy().tobytes())
+        return self._reader[1]
 
     def prepare(self, ids: Tensor, states: Tensor) -> AlignedTexts:
-        mask = ids != self.config.pad_token_id
-        vectors = normalize(states, dim=2, eps=_NEAR_ZERO)  # The usual eps is zero in float16.
-        pooled = normalize((mask[:, None].to(states.dtype) @ states)[:, 0], dim=1)
-        letters = self.spelling(ids)
-        words = read_words(letters.codes)
-        meanings = self.thesaurus(words)
-        roles = self.lexicon.look_up(letters, words, meanings.fronts)
-        # The encoder gives one vector to all characters that it lacks, which would make them alike.
-        is_known = ids < self.config.known_tokens
-        spelled = words.lengths.sum(1).clamp(min=1)
-        arabic = ((letters.codes >= 0x0600) & (letters.codes <= 0x06FF)).sum(1) / spelled
-        dialect = self.dialect_probe(pooled.detach())[:, 0] * PROBE_GAIN
-        return AlignedTexts(
-            mask,
-            vectors,
-            pooled,
-            text_hashes(letters.codes),
-            trigram_sets(letters.codes),
-            _word_vectors(letters, words, vectors * is_known[..., None]),
-            meanings.weights.to(states.dtype),
-            meanings.senses,
-            roles.joins,
-            self.lexicon(letters, roles, vectors),
-            torch.stack([dialect, arabic.to(dialect.dtype)], 1),
-        )
-
-    def probe_loss(self, ids: Tensor, vectors: Tensor) -> Tensor:
-        letters = self.spelling(ids)
-        words = read_words(letters.codes)
-        roles = self.lexicon.look_up(letters, words, self.thesaurus(words).fronts)
-        return self.lexicon.probe_loss(words, roles, vectors)
+        lengths = (ids != self.config.pad_token_id).sum(1).tolist()
+        read = self.reader.read
+        texts = [read(row[:length]) for row, length in zip(ids.tolist(), lengths, strict=True)]
+        arrays = TextArrays(*(torch.from_numpy(array).to(ids.device) for array in text_arrays(texts)))
+        return self.embed(ids, states, arrays)._replace(texts=texts)
 
     def forward(self, a: AlignedTexts, b: AlignedTexts) -> tuple[Tensor, Tensor]:
-        """Return log-probabilities (N, 6) and how each token of `a` attends to `b` (N, La, Lb)."""
-        gaps = (1 - a.vectors @ b.vectors.transpose(1, 2)).clamp(min=0)
-        # Attention falls with a power of the gap, so an exact match takes all of it.
-        energy = -(3 + self.sharpness.exp()) * (gaps + _NEAR_ZERO).log()
-        a_to_b = energy.masked_fill(~b.mask[:, None, :], -torch.inf).softmax(2)
-        b_to_a = energy.masked_fill(~a.mask[:, :, None], -torch.inf).softmax(1)
-        mean_a, worst_a = _uncovered((a_to_b * gaps).sum(2), a.mask)
-        mean_b, worst_b = _uncovered((b_to_a * gaps).sum(1), b.mask)
-        unshared, total = (counts.to(gaps.dtype) for counts in compare_trigrams(a.trigrams, b.trigrams))
-        trigrams = unshared / total.clamp(min=1)
-        sentences = (total / _SENTENCE_TRIGRAMS).clamp(min=1)
-        matched = match_words(a.senses, b.senses)
-        words_a, words_b, unmatched = _uncovered_words(a, b, matched)
-        distances = [
-            (1 - (a.pooled * b.pooled).sum(1)).clamp(min=0),
-            torch.maximum(mean_a, mean_b),
-            torch.minimum(mean_a, mean_b),
-            (worst_a + worst_b) / 2 / sentences,
-            trigrams,
-            -(1 - 0.95 * trigrams).log(),
-            torch.maximum(words_a, words_b),
-            torch.minimum(words_a, words_b),
-            unmatched / (a.word_weights.sum(1) + b.word_weights.sum(1) + _NEAR_ZERO),
-        ]
-        mixed = (a.register[:, 1] - b.register[:, 1]).abs()
-        distance = (self._distance_weights(a, b, mixed) * torch.stack(distances, 1)).sum(1)
+        """Return log-probabilities (N, 6), and how well each word of `a` matches each of `b` (N, Wa, Wb)."""
+        arrays = pair_arrays(a.texts, b.texts, (a.words.shape[1], b.words.shape[1]), self.config.without)
+        return self.compare(a, b, PairArrays(*(torch.from_numpy(x).to(a.words.device) for x in arrays)))
 
-        # Two scripts share no trigrams, so there the words tell how much differs.
-        differing = torch.where(mixed > 0.5, unmatched * _TRIGRAMS_A_WORD, unshared)
-        distance = distance + self._conflict_penalty(a, b, matched, differing) / sentences**2
-        # The encoder reads مدرسه and مدرسة as different words; people do not.
-        respelled = (a.spelling == b.spelling) & (total > 0) & self.config.uses("characters")
-        return self._levels(torch.where(respelled, distance * _RESPELLED, distance)), a_to_b
+    def embed(self, ids: Tensor, states: Tensor, arrays: TextArrays) -> AlignedTexts:
+        places = torch.arange(ids.shape[1], device=ids.device)
+        members = (arrays.spans[..., :1] <= places) & (places < arrays.spans[..., 1:])  # (S, W, L)
+        # The encoder gives one vector to all characters that it lacks, which would make them alike.
+        members = members & (ids < self.config.known_tokens)[:, None]
+        words = normalize(members.float() @ states.float(), dim=2, eps=_TINY)
+        sentences = arrays.sentences @ words
+        gist = normalize(sentences.sum(1), dim=1, eps=_TINY)
+        directions = self.noise.float() * self.config.uses("noise")
 
-    def _conflict_penalty(
-        self, a: AlignedTexts, b: AlignedTexts, matched: Tensor, differing: Tensor
-    ) -> Tensor:
-        """A conflict is decisive between near copies, and says little where much else differs too."""
-        nearness = (-((differing[:, None] / self.conflict_reach.exp()) ** 3)).exp()
-        swapped = trade_places(matched, a.joins, b.joins).to(nearness.dtype) * self.config.uses("word_order")
-        reads = self.config.uses("lexicon")
-        found = conflicts(a.mentions * reads, b.mentions * reads, swapped)
-        return (self.conflict_weights.exp() * found * nearness).sum(1)
+        def cleaned(vectors: Tensor) -> Tensor:
+            return vectors - vectors @ directions.T @ directions
 
-    def _distance_weights(self, a: AlignedTexts, b: AlignedTexts, mixed: Tensor) -> Tensor:
-        # The probe learns from dialect labels alone. Left to the scores, it learns to spot corpora.
-        dialect = (a.register[:, 0] + b.register[:, 0]).sigmoid().detach() * self.config.uses("dialect_gate")
-        shares = torch.stack([(1 - dialect) * (1 - mixed), dialect * (1 - mixed), mixed], 1)
-        used = shares.new_tensor([self.config.uses(part) for part, _ in _DISTANCES])
-        return shares @ self.log_weights.exp() * used
+        sentences = normalize(cleaned(sentences), dim=2, eps=_TINY)
+        return AlignedTexts(
+            cleaned(words), arrays.weights, cleaned(gist), gist @ directions.T, sentences, None
+        )
 
-    def _levels(self, distance: Tensor) -> Tensor:
-        """Ordinal logistic regression on the log of the distance."""
-        gaps = softplus(self.cut_gaps) + 0.01
-        cuts = -2.0 + pad(gaps.cumsum(0), (1, 0)).flip(
-            0
-        )  # A level above k needs a log distance below cuts[k].
-        steepness = 2 + self.steepness.exp()
-        above = steepness * (cuts - (distance[:, None] + _NEAR_ZERO).log())  # (N, 5) log-odds
-        widths = (1 - (-steepness * gaps.flip(0)).exp()).log()
-        return pad(logsigmoid(above), (1, 0)) + pad(logsigmoid(-above), (0, 1)) + pad(widths, (1, 1))
+    def compare(self, a: AlignedTexts, b: AlignedTexts, pair: PairArrays) -> tuple[Tensor, Tensor]:
+        uses = self.config.uses
+        cosines = (a.words @ b.words.transpose(1, 2)).clamp(0, 1) * uses("alignment")
+        matches = torch.maximum(cosines, pair.synonyms.float() * uses("thesaurus"))
+        coverage = torch.minimum(_mean(matches.amax(2), a.weights), _mean(matches.amax(1), b.weights))
+        # Two scripts share no letters, so there the words stand in for them.
+        letters = torch.lerp(pair.letters, self.across_scripts.float().sigmoid() * coverage, pair.mixed)
+        # As far as the encoder sees only noise in both texts, the letters speak for it.
+        gist = (a.gist * b.gist).sum(1) + (a.noise * b.noise).sum(1) * letters
+
+        shares = self.log_shares.float().exp() * gist.new_tensor([1, uses("gist"), uses("characters")])
+        similarity = (torch.stack([coverage, gist, letters], 1) * shares).sum(1) / shares.sum()
+        similarity = torch.maximum(similarity * self._support(a, b), pair.is_copy)
+        score = _TOP * self._scaled(similarity)
+        score = score - _CONFLICT_COST * pair.conflict * (score - _CONFLICT_FLOOR).relu()
+        return _levels(score), matches
+
+    def _support(self, a: AlignedTexts, b: AlignedTexts) -> Tensor | float:
+        """Long texts share many words by chance, so they count as far as their sentences pair off."""
+        if not self.config.uses("sentences"):
+            return 1.0
+        cosines = a.sentences @ b.sentences.transpose(1, 2)
+        paired = ((cosines - _UNRELATED) / (_COUNTERPART - _UNRELATED)).clamp(0, 1)
+        in_a, in_b = (texts.sentences.abs().amax(2).sign() for texts in (a, b))
+        support = torch.minimum(_mean(paired.amax(2), in_a), _mean(paired.amax(1), in_b))
+        is_long = ((torch.minimum(in_a.sum(1), in_b.sum(1)) - 1) / (_MANY_SENTENCES - 1)).clamp(0, 1)
+        return 1 - is_long * (1 - support)
+
+    def _scaled(self, similarity: Tensor) -> Tensor:
+        """An S-curve from (0, 0) to (1, 1)."""
+
+        def curve(x: Tensor | float) -> Tensor:
+            return (self.log_slope.float().exp() * (x - self.midpoint.float())).sigmoid()
+
+        return (curve(similarity) - curve(0.0)) / (curve(1.0) - curve(0.0))
 
 
-def _uncovered(gaps: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean of each token's gap to the other text, and the worst: (N,) twice."""
-    gaps = gaps * mask
-    return gaps.sum(1) / mask.sum(1), gaps.amax(1)
+def _mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values * weights).sum(1) / weights.sum(1).clamp(min=_TINY)
 
 
-def _word_vectors(letters: Letters, words: Words, vectors: Tensor) -> Tensor:
-    """Each token counts by the letters that it gives the word."""
-    texts, tokens = vectors.shape[:2]
-    shares = vectors.new_zeros(texts, (words.lengths.shape[1] + 1) * tokens)
-    places = words.owners * tokens + letters.tokens
-    shares = shares.scatter_add(1, places, torch.ones_like(places, dtype=vectors.dtype))
-    return normalize(shares.view(texts, -1, tokens)[:, 1:] @ vectors, dim=2, eps=_NEAR_ZERO)
-
-
-def _uncovered_words(a: AlignedTexts, b: AlignedTexts, matched: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Each side's mean gap, and the weight of the words that have no synonym: (N,) each.
-
-    A word with a synonym on the other side has no gap. For the rest, the encoder says how far they lie.
-    """
-    gaps = (1 - a.word_vectors @ b.word_vectors.transpose(1, 2)).clamp(0, 1).masked_fill(matched, 0)
-    total_a, total_b = a.word_weights.sum(1), b.word_weights.sum(1)
-    # Against a text that has words, one that has none is as far off as can be.
-    wordless = ((total_a > 0) != (total_b > 0)).to(gaps.dtype)
-    mean_a = (gaps.amin(2) * a.word_weights).sum(1) / (total_a + _NEAR_ZERO)
-    mean_b = (gaps.amin(1) * b.word_weights).sum(1) / (total_b + _NEAR_ZERO)
-    unmatched = (a.word_weights * ~matched.any(2)).sum(1) + (b.word_weights * ~matched.any(1)).sum(1)
-    return torch.maximum(mean_a, wordless), torch.maximum(mean_b, wordless), unmatched
+def _levels(score: Tensor) -> Tensor:
+    """The binomial distribution over the six levels whose mean is the score, as logarithms."""
+    chance = (score[:, None] / _TOP).clamp(_TINY, 1 - _TINY)
+    level = torch.arange(LEVELS, device=score.device)
+    ways = score.new_tensor([comb(_TOP, k) for k in range(LEVELS)])
+    return ways.log() + level * chance.log() + (_TOP - level) * (-chance).log1p()

@@ -5,12 +5,12 @@ from typing import Any
 
 from transformers import AutoConfig, BertConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LEVELS = 6
 MAX_TOKENS = 4096
 HEADS = ("aligned", "paper")
 # The parts of the aligned head that `without` can switch off.
-PARTS = ("alignment", "worst_token", "characters", "thesaurus", "lexicon", "word_order", "dialect_gate")
+PARTS = ("alignment", "thesaurus", "gist", "characters", "noise", "sentences", "lexicon", "word_order")
 _MODEL = "modeling_siamesebert.SiameseBertForPairClassification"
 
 
@@ -32,7 +32,7 @@ class SiameseBertConfig(PreTrainedConfig):
         threshold: The score from which a pair counts as a duplicate, if trained on binary labels.
         provenance: Backbone, data, settings and results, for the model card.
 
-    The remaining arguments describe the tokenizer and the word tables, and are set when a model is built.
+    The remaining arguments describe the tokenizer and the word lists, and are set when a model is built.
 
     Example:
         >>> SiameseBertConfig(encoder_config=BertConfig(), head="paper").num_labels
@@ -62,9 +62,7 @@ class SiameseBertConfig(PreTrainedConfig):
         cls_token_id: int = 2,
         sep_token_id: int = 3,
         known_tokens: int | None = None,
-        total_tokens: int | None = None,
-        tables: dict[str, list[int]] | None = None,
-        oppositions: int = 0,
+        list_bytes: int = 0,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -73,6 +71,8 @@ class SiameseBertConfig(PreTrainedConfig):
                 f"This model is stored in format {format_version}, and this code reads up to "
                 f"{FORMAT_VERSION}. Upgrade siamesebert."
             )
+        if format_version == 1 and head == "aligned":
+            raise ValueError("This model is stored in format 1, and needs the code that was saved with it.")
         if head not in HEADS:
             raise ValueError(f"Unknown head {head!r}; choose from {', '.join(HEADS)}.")
         if unknown := set(without or ()) - set(PARTS):
@@ -103,10 +103,8 @@ class SiameseBertConfig(PreTrainedConfig):
         self.sep_token_id = sep_token_id
         # Ids from `known_tokens` up spell characters that the encoder has no vector for.
         self.known_tokens = known_tokens or self.encoder_config.vocab_size
-        self.total_tokens = total_tokens or self.known_tokens
-        self.tables = tables or {}  # The slots, rows and width of each.
-        self.oppositions = oppositions
-        self.format_version = format_version
+        self.list_bytes = list_bytes
+        self.format_version = FORMAT_VERSION  # What this code saves. The paper's head is the same in both.
 
         kwargs.setdefault("id2label", {level: str(level) for level in range(LEVELS)})
         kwargs.setdefault("label2id", {str(level): level for level in range(LEVELS)})

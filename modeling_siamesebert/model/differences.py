@@ -1,7 +1,7 @@
 """Sets two readings side by side: which words match, and where the texts say different things."""
 
-from collections.abc import Iterable, Iterator
-from math import sqrt
+from collections.abc import Collection, Iterable, Iterator
+from math import fsum, sqrt
 from typing import NamedTuple
 
 from .quantities import Quantity, agree
@@ -29,6 +29,7 @@ class Clash(NamedTuple):
 
 class Comparison(NamedTuple):
     partners: list[int]  # For each word of the first text, a bit for each word of the second that it matches.
+    letters: float  # The weaker side's share of trigrams that the other has too.
     clashes: list[Clash]
     conflict: float  # From 0 to 1: how much of the texts the clashes decide.
 
@@ -50,10 +51,12 @@ class _Sentence:
     def weights(self, ignored: set[int]) -> tuple[float, float]:
         """Of the matched words, and of all."""
         kept = [index for index in self.span if index not in ignored]
-        return sum(self.words[i].weight for i in kept if self.partners[i]), sum(self.words[i].weight for i in kept)
+        return sum(self.words[i].weight for i in kept if self.partners[i]), sum(
+            self.words[i].weight for i in kept
+        )
 
 
-def compare(a: Reading, b: Reading) -> Comparison:
+def compare(a: Reading, b: Reading, without: Collection[str] = ()) -> Comparison:
     """The same for either order of the texts, but for which side is which."""
     a_to_b, b_to_a = [0] * len(a.words), [0] * len(b.words)
     for key in a.places.keys() & b.places.keys():
@@ -67,14 +70,21 @@ def compare(a: Reading, b: Reading) -> Comparison:
     spans = set(_closest(a, b, a_to_b)) | {(x, y) for y, x in _closest(b, a, b_to_a)}
     for span_a, span_b in sorted(spans, key=lambda spans: (spans[0].start, spans[1].start)):
         first, second = _Sentence(a, span_a, a_to_b, span_b), _Sentence(b, span_b, b_to_a, span_a)
-        if found := _clashes(first, second):
+        if found := [
+            c
+            for c in _clashes(first, second)
+            if ("word_order" if c.kind == "order" else "lexicon") not in without
+        ]:
             overlap = _overlap(first, second, found)
             if overlap >= _RELATED:
                 clashes += [clash for clash in found if clash not in clashes]
                 nearness = min(max((overlap - _FAR) / (_NEAR - _FAR), 0), 1)
                 decided += nearness**2 * (len(span_a) / len(a.words) + len(span_b) / len(b.words)) / 2
+    shared = fsum([min(a.trigrams[key], b.trigrams[key]) for key in a.trigrams.keys() & b.trigrams.keys()])
     # By the root, so that one sentence in ten still shows.
-    return Comparison(a_to_b, clashes, sqrt(min(decided, 1)))
+    return Comparison(
+        a_to_b, shared / max(a.trigram_weight, b.trigram_weight, 1e-9), clashes, sqrt(min(decided, 1))
+    )
 
 
 def _closest(a: Reading, b: Reading, partners: list[int]) -> Iterator[tuple[range, range]]:
@@ -131,8 +141,16 @@ def _negations(a: _Sentence, b: _Sentence, opposed: set[int]) -> Iterator[Clash]
     denied = sum(1 << fact.words[0] + step for fact in theirs for step in (0, 1, 2))
     for negator in sure:
         scope = [i for i in range(negator, negator + _SCOPE + 1) if i in a.span]
-        stated = [i for i in scope if i in opposed or (a.partners[i] and (i > negator or len(a.words[i].spelling) > 4))]
-        if len(a.span) == 1 or (stated and not a.partners[stated[0]] & denied) or (negator == a.span[-1] and not theirs):
+        stated = [
+            i
+            for i in scope
+            if i in opposed or (a.partners[i] and (i > negator or len(a.words[i].spelling) > 4))
+        ]
+        if (
+            len(a.span) == 1
+            or (stated and not a.partners[stated[0]] & denied)
+            or (negator == a.span[-1] and not theirs)
+        ):
             yield Clash("negation", (negator,), ())
 
 
@@ -144,7 +162,9 @@ def _opposites(a: _Sentence, b: _Sentence) -> Iterator[Clash]:
         others = theirs.get(pole ^ 1, [])
         if len(words) > len(theirs.get(pole, ())) and len(others) > len(ours.get(pole ^ 1, ())):
             # Not where both words are matched elsewhere, as synonyms.
-            here, there = ([i for i in indices if not side.partners[i]] for side, indices in ((a, words), (b, others)))
+            here, there = (
+                [i for i in indices if not side.partners[i]] for side, indices in ((a, words), (b, others))
+            )
             if here or there:
                 found.add(Clash("opposite", tuple(here or words[-1:]), tuple(there or others[-1:])))
     return iter(sorted(found))
@@ -168,8 +188,14 @@ def _quantities(a: _Sentence, b: _Sentence) -> Iterator[Clash]:
 
 
 def _lacking(ours: list[Fact], theirs: list[Fact]) -> list[Fact]:
-    amounts = list({fact.value[2:]: fact.value for fact in theirs if isinstance(fact.value, Quantity)}.values())
-    return [f for f in ours if isinstance(f.value, Quantity) and not any(agree(f.value, other) for other in amounts)]
+    amounts = list(
+        {fact.value[2:]: fact.value for fact in theirs if isinstance(fact.value, Quantity)}.values()
+    )
+    return [
+        f
+        for f in ours
+        if isinstance(f.value, Quantity) and not any(agree(f.value, other) for other in amounts)
+    ]
 
 
 def _names(a: _Sentence, b: _Sentence) -> Iterator[Clash]:
@@ -186,14 +212,21 @@ def _names(a: _Sentence, b: _Sentence) -> Iterator[Clash]:
                 for side, i in ((a, here[0]), (b, there[0]))
             ]
             is_slip = len(set(x.spelling) ^ set(y.spelling)) <= 2 and not (ours and theirs)
-            if all(may_name) and not is_slip and min(x.weight, y.weight) > 0.1 and (x.spelling + y.spelling).isalpha():
+            if (
+                all(may_name)
+                and not is_slip
+                and min(x.weight, y.weight) > 0.1
+                and (x.spelling + y.spelling).isalpha()
+            ):
                 yield Clash("name", (here[0],), (there[0],))
 
 
 def _strangers(a: _Sentence, b: _Sentence) -> dict[str, list[Fact]]:
     """The sure names that `b` lacks, by kind."""
     known = {fact.value.key for fact in b.of_kind("name") if isinstance(fact.value, Phrase)}
-    shared = {fact.words for fact in a.of_kind("name") if isinstance(fact.value, Phrase) and fact.value.key in known}
+    shared = {
+        fact.words for fact in a.of_kind("name") if isinstance(fact.value, Phrase) and fact.value.key in known
+    }
     strangers: dict[str, list[Fact]] = {}
     for fact in a.of_kind("name"):
         is_matched = fact.words in shared or all(a.partners[index] for index in fact.words)
@@ -207,7 +240,9 @@ def _swaps(a: _Sentence, b: _Sentence) -> Iterator[Clash]:
     if max(len(a.span), len(b.span)) > _LONGEST_REORDERED:
         return
     single = [(i, bits.bit_length() - 1) for i, bits in a.partners.items() if bits.bit_count() == 1]
-    links = [(i, j) for i, j in single if b.partners[j].bit_count() == 1 and not _joins(a, i) and not _joins(b, j)]
+    links = [
+        (i, j) for i, j in single if b.partners[j].bit_count() == 1 and not _joins(a, i) and not _joins(b, j)
+    ]
     for place, (_, middle) in enumerate(links):
         before = [link for link in links[:place] if link[1] > middle]
         after = [link for link in links[place + 1 :] if link[1] < middle] if before else []

@@ -12,8 +12,8 @@ from transformers.utils import ModelOutput, can_return_tuple
 from .adapters import attach_adapters, merge_adapters
 from .aligned_head import AlignedHead
 from .configuration_siamesebert import SiameseBertConfig
-from .layout import lay_out, pack, split_pairs, to_windows
-from .losses import dialect_loss, drift_loss, level_loss, score_loss
+from .layout import Packed, lay_out, pack, padded
+from .losses import drift_loss, level_loss, score_loss
 from .paper_head import PaperHead
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ class SiameseBertOutput(ModelOutput):
         loss: Present when `labels` are given.
         logits: (N, 6), over the levels.
         scores: (N,), the expected level value, from 0 to 5.
-        alignment: (N, La, Lb) on request: how each token of the first text, special tokens included,
-            spreads its attention over the second.
+        alignment: On request. The aligned head gives how well each word of the first text matches each
+            word of the second; the paper's gives each token's attention, special tokens included.
     """
 
     loss: Tensor | None = None
@@ -54,10 +54,17 @@ class SiameseBertForPairClassification(PreTrainedModel):
     base_model_prefix = "siamesebert"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
-    # Each by name: "head" alone would turn its integer tables into floats too.
+    # Each by name: "head" alone would turn its bytes into floats too.
     _keep_in_fp32_modules_strict = {  # noqa: RUF012
-        *("dialect_probe", "negator_probe", "sharpness", "log_weights", "conflict_weights"),
-        *("conflict_reach", "cut_gaps", "steepness", "head.dense", "head.classifier"),
+        *(
+            "head.noise",
+            "log_shares",
+            "across_scripts",
+            "midpoint",
+            "log_slope",
+            "head.dense",
+            "head.classifier",
+        )
     }
     # Otherwise Trainer leaves the scaling for gradient accumulation to `forward`.
     accepts_loss_kwargs = False
@@ -86,6 +93,11 @@ class SiameseBertForPairClassification(PreTrainedModel):
         """XLM-R counts positions from just after its padding id, and BERT from 0."""
         return getattr(self.encoder.embeddings, "padding_idx", -1) + 1
 
+    def set_lists(self, data: bytes) -> None:
+        """Give the aligned head other word lists, in the form that a `TokenReader` takes."""
+        self.head.lists = torch.frombuffer(bytearray(data), dtype=torch.uint8).to(self.device)
+        self.config.list_bytes = len(data)
+
     def add_adapters(self, rank: int) -> None:
         """Give the encoder new adapters, which start as no change."""
         self.merge_adapters()
@@ -98,45 +110,20 @@ class SiameseBertForPairClassification(PreTrainedModel):
         self.config.adapter_rank = 0
 
     def encode(self, ids: Tensor) -> Tensor:
-        """Token vectors (S, L, H) for rows from `lay_out`, read one window at a time."""
-        windows = to_windows(ids, self.config)
-        rows = windows.flatten(0, 1)
-        encode = self._encode_padded if torch.compiler.is_exporting() else self._encode_packed
-        states = encode(rows, rows != self.config.pad_token_id)
-        places = torch.arange(ids.shape[1], device=ids.device)
-        first_rows = torch.arange(ids.shape[0], device=ids.device)[:, None] * windows.shape[1]
-        return states[first_rows + places // self.config.window, places % self.config.window]
+        """Token vectors (S, L, H) for rows from `lay_out`."""
+        packed = pack(ids.cpu().numpy(), self.config)
+        return self.encode_packed(Packed(*(torch.from_numpy(array).to(ids.device) for array in packed)))
 
-    def _encode_padded(self, windows: Tensor, mask: Tensor) -> Tensor:
-        """For an exported graph, which cannot pack."""
-        return self.encoder(
-            input_ids=windows,
-            token_type_ids=torch.zeros_like(windows),
-            position_ids=torch.arange(windows.shape[1], device=windows.device)[None] + self.first_position,
-            attention_mask=torch.where(mask, 0.0, -1e9)[:, None, None, :],
-        )[0]
-
-    def _encode_packed(self, windows: Tensor, mask: Tensor) -> Tensor:
-        """Several windows share a row, each attending only to itself, so that no time goes on padding."""
-        starts, rows, width = pack(mask.sum(1).tolist())
-        owners, positions = mask.nonzero().unbind(1)
-        places = owners.new_tensor(starts)[owners] + positions
-
-        def packed(values: Tensor, padding: int) -> Tensor:
-            return values.new_full((rows * width,), padding).index_copy(0, places, values).view(rows, width)
-
-        owner = packed(owners, -1)
-        apart = owner[:, None, :, None] != owner[:, None, None, :]  # (rows, 1, width, width)
-        input_ids = packed(windows[owners, positions], self.config.pad_token_id)
+    def encode_packed(self, packed: Packed) -> Tensor:
+        """Each window attends only to itself."""
+        apart = packed.owners[:, None, :, None] != packed.owners[:, None, None, :]  # (R, 1, width, width)
         states = self.encoder(
-            input_ids=input_ids,
-            token_type_ids=torch.zeros_like(input_ids),
-            position_ids=packed(positions, 0) + self.first_position,
+            input_ids=packed.input_ids,
+            token_type_ids=torch.zeros_like(packed.input_ids),
+            position_ids=packed.position_ids + self.first_position,
             attention_mask=torch.zeros_like(apart, dtype=self.encoder.dtype).masked_fill(apart, -torch.inf),
-        )[0].flatten(0, 1)
-        return states.new_zeros(*windows.shape, states.shape[1]).index_put(
-            (owners, positions), states[places]
-        )
+        )[0]
+        return states.flatten(0, 1)[packed.sources]
 
     def expected_scores(self, logits: Tensor) -> Tensor:
         probabilities = logits.float().softmax(1)
@@ -152,49 +139,68 @@ class SiameseBertForPairClassification(PreTrainedModel):
         output_alignment: bool = False,
         encoder_states: Tensor | None = None,
         scale_ids: Tensor | None = None,
-        is_dialect: Tensor | None = None,
         anchors: Tensor | None = None,
         **kwargs: Any,
     ) -> SiameseBertOutput:
         """Score a batch of N pairs encoded by `tokenizer(a, b)`.
 
         Args:
+            input_ids: (N, T), with `attention_mask` and `token_type_ids`, from the tokenizer.
             labels: (N,) gold scores from 0 to 5.
             output_alignment: Also return the alignment.
             encoder_states: (2N, L, H) from `encode`, all first texts and then all second ones, to spare
                 a frozen encoder the work.
             scale_ids: (N,) for the aligned head's loss: 0 where a label is on the 0-5 similarity scale,
                 and otherwise a number for its corpus.
-            is_dialect: (N,) labels for the aligned head's dialect gate.
             anchors: (2N, H) pooled vectors that the aligned head's loss holds the encoder close to.
         """
         if token_type_ids is None:
             raise ValueError("token_type_ids tell the two texts apart: pass all of tokenizer(a, b).")
         if attention_mask is None:
             attention_mask = input_ids != self.config.pad_token_id
-        ids = lay_out(*split_pairs(input_ids, attention_mask, token_type_ids), self.config)
+        texts = self._split(input_ids, attention_mask, token_type_ids)
+        breaks = self.head.reader.breaks if isinstance(self.head, AlignedHead) else lambda _: ()
+        rows = padded([lay_out(text, breaks(text), self.config) for text in texts], self.config.pad_token_id)
+        ids = torch.from_numpy(rows).to(input_ids.device)
         states = self.encode(ids) if encoder_states is None else encoder_states
-        pairs, head, loss = input_ids.shape[0], self.head, None
+        pairs, loss = input_ids.shape[0], None
 
         # Half precision is too coarse for the small gaps between near copies.
         with torch.autocast(ids.device.type, enabled=False):
-            texts: Any = head.prepare(ids, states.to(next(head.parameters()).dtype))
-            first = type(texts)(*(field[:pairs] for field in texts))
-            second = type(texts)(*(field[pairs:] for field in texts))
-            logits, alignment = head(first, second)
+            states = states.to(next(self.head.parameters()).dtype)
+            first, second = (
+                self.head.prepare(ids[side], states[side]) for side in (slice(pairs), slice(pairs, None))
+            )
+            logits, alignment = self.head(first, second)
             scores = self.expected_scores(logits)
-            if labels is not None and isinstance(head, PaperHead):
+            if labels is not None and isinstance(self.head, PaperHead):
                 loss = level_loss(logits, labels.to(scores.dtype), self.config.level_edges)
-            elif labels is not None and isinstance(head, AlignedHead):
-                loss = score_loss(logits, scores, labels.to(scores.dtype), scale_ids)
-                loss = loss + dialect_loss(texts.register[:, 0], is_dialect)
-                loss = loss + head.probe_loss(ids, texts.vectors)
+            elif labels is not None:
+                loss = score_loss(scores, labels.to(scores.dtype), scale_ids)
                 if anchors is not None:
-                    loss = loss + _ANCHOR_WEIGHT * drift_loss(texts.pooled, anchors)
+                    loss = loss + _ANCHOR_WEIGHT * drift_loss(
+                        states, ids != self.config.pad_token_id, anchors
+                    )
         if self.config.num_labels == 1:
             # A regression model's form, which sentence-transformers' CrossEncoder asks for by default.
             logits = scores[:, None]
         return SiameseBertOutput(loss, logits, scores, alignment if output_alignment else None)
+
+    def _split(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> list[list[int]]:
+        """Each text's own tokens: all first texts, then all second ones."""
+        ids, present, types = (tensor.cpu().numpy() for tensor in (input_ids, attention_mask, token_type_ids))
+        sides = [
+            row[mask]
+            for side in (0, 1)
+            for row, mask in zip(ids, (present > 0) & (types == side), strict=True)
+        ]
+        if not all(map(len, sides)):
+            raise ValueError("This model scores pairs: pass two texts, neither empty, as in tokenizer(a, b).")
+        # By position, never by id: a side's first and last tokens are its special ones.
+        reserved = self.config.cls_token_id, self.config.pad_token_id
+        return [
+            [self.config.unk_token_id if i in reserved else i for i in side[1:-1].tolist()] for side in sides
+        ]
 
 
 SiameseBertConfig.register_for_auto_class()

@@ -42,7 +42,11 @@ class PaperHead(nn.Module):
         else:
             pooled = [_max_pool(a.vectors, a.mask), _max_pool(b.vectors, b.mask)]
         hidden = self.dense(self.dropout(torch.cat(pooled, 1))).relu()
-        return self.classifier(self.dropout(hidden)), a_to_b
+        logits = self.classifier(self.dropout(hidden))
+        # A text of only its two special tokens is like nothing.
+        is_empty = torch.minimum(a.mask.sum(1), b.mask.sum(1)) <= 2
+        above_zero = torch.arange(LEVELS, device=logits.device) > 0
+        return logits.masked_fill(is_empty[:, None] & above_zero, -1e4), a_to_b
 
 
 def _max_pool(vectors: Tensor, mask: Tensor) -> Tensor:

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, pairwise
+from math import fsum
 from typing import NamedTuple
 
 from .orthography import fold
@@ -21,18 +23,25 @@ _WORD = re.compile(
 # Not after a single letter, as in د. or U.S., nor inside a number or a link.
 _SENTENCE_END = re.compile(r"(?:(?<=\w\w)|(?<=[\d\s)\"'»”%]))[.!?؟]{1,9}[)\"'»”]?(?= \S)")
 _TITLE = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|no|vs|inc|corp|co|sen|gov|gen|jr)$", re.IGNORECASE)
-_SHORTEST_SENTENCE = 3  # Words. A shorter one is read with its neighbour.
+_PAUSE = re.compile(r"[،؛,;:](?= \S)")
+_SPACE = re.compile(" ")
+_ARABIC, _LATIN = re.compile("[ء-ي]"), re.compile("[a-z]")
+_BLOOD_TYPES = ("A", "B", "O", "AB")
+# In words. A shorter sentence is read with its neighbour, and a longer one is cut at a comma.
+_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 3, 60
 _ASIDE_WEIGHT = 0.02
-_NEGATED = frozenset({"=not"})
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
     start: int
     end: int
     spelling: str  # Folded.
-    keys: frozenset[str]
-    weight: float
     entry: Entry
+    keys: frozenset[str]  # Its entry's, and those of the fact that it is part of.
+    weight: float
+    plain: str  # As any copy of the text has it: a name or an amount in one spelling, and no aside.
+    is_aside: bool = False
 
 
 class Fact(NamedTuple):
@@ -49,16 +58,28 @@ class Reading(NamedTuple):
     sentences: list[range]  # Of words.
     facts: list[Fact]
     places: dict[str, int]  # For each key, a bit for each word that has it.
+    plain: str
+    trigrams: dict[str, float]  # Each with the weight of its word.
+    trigram_weight: float
+    arabic: float  # The share of Arabic among its Arabic and Latin letters.
 
 
 def sentence_starts(text: str) -> list[int]:
     """Where each sentence but the first begins."""
+    stops = [
+        end.end()
+        for end in _SENTENCE_END.finditer(text)
+        if not _TITLE.search(text, max(end.start() - 5, 0), end.start())
+    ]
     starts = [0]
-    for end in _SENTENCE_END.finditer(text):
-        is_title = _TITLE.search(text, max(end.start() - 5, 0), end.start())
-        if not is_title and text.count(" ", starts[-1] + 1, end.end()) + 1 >= _SHORTEST_SENTENCE:
-            starts.append(end.end())
-    return starts[1 : len(starts) - (text.count(" ", starts[-1]) < _SHORTEST_SENTENCE)]
+    for stop in [*stops, len(text)]:
+        while text.count(" ", starts[-1], stop) > _LONGEST_SENTENCE:
+            spaces = [space.start() for space in islice(_SPACE.finditer(text, starts[-1]), _LONGEST_SENTENCE)]
+            pause = _PAUSE.search(text, spaces[len(spaces) // 4], spaces[-1])
+            starts.append(pause.end() if pause else spaces[len(spaces) // 2])
+        if text.count(" ", starts[-1], stop) >= _SHORTEST_SENTENCE:
+            starts.append(stop)
+    return starts[1:-1]
 
 
 class Reader:
@@ -75,12 +96,13 @@ class Reader:
     def read(self, text: str) -> Reading:
         folded = fold(text)
         found = list(_WORD.finditer(folded)) or list(re.finditer(r"\S+", folded))
-        words = [self._word(match) for match in found]
-        asides = {index for index, match in enumerate(found) if match.lastgroup in ("link", "face")}
+        words = list(map(self._word, found))
+        faces = {index for index, match in enumerate(found) if match.lastgroup == "face"}
+        asides = faces | {index for index, match in enumerate(found) if match.lastgroup == "link"}
         facts = [
-            Fact("name", range(index, index + 1), Phrase("code", f"={match[0]}"))
+            Fact("name", range(index, index + 1), Phrase("code", match[0]))
             for index, match in enumerate(found)
-            if match.lastgroup == "code" or (len(match[0]) < 3 and text[match.start() : match.end()] in _BLOOD)
+            if match.lastgroup == "code" or (index and text[match.start() : match.end()] in _BLOOD_TYPES)
         ]
         for span, phrase in self._phrases(words):
             if phrase.kind == "aside":
@@ -88,36 +110,32 @@ class Reader:
             else:
                 facts.append(Fact("name", span, phrase, phrase.is_sure))
         taken = asides.union(*(fact.words for fact in facts if fact.is_sure))
-        facts += [fact for fact in self._amounts(folded, words) if not taken.issuperset(fact.words)]
-        facts += [fact for fact in self._negations(folded, words) if fact.words[0] not in taken]
+        amounts = [fact for fact in self._amounts(folded, words) if not taken.issuperset(fact.words)]
+        taken.update(*(fact.words for fact in amounts))
+        facts += amounts + [fact for fact in self._negations(folded, words) if fact.words[0] not in taken]
 
         for fact in facts:
-            keys = _keys(fact)
-            for index in fact.words:
-                words[index] = words[index]._replace(keys=words[index].keys | keys)
+            _mark(words[fact.words.start : fact.words.stop], fact)
         # A greeting says little beside a message, but it is all that a card says.
-        faces = {index for index, match in enumerate(found) if match.lastgroup == "face"}
         for index in next((light for light in (asides, faces) if len(light) < len(words)), ()):
-            words[index] = words[index]._replace(weight=_ASIDE_WEIGHT)
-        places: dict[str, int] = defaultdict(int)
-        for index, word in enumerate(words):
-            for key in word.keys:
-                places[key] |= 1 << index
+            words[index].weight, words[index].is_aside = _ASIDE_WEIGHT, True
         firsts = [0, *(_first_after(words, start) for start in sentence_starts(text)), len(words)]
-        return Reading(words, [range(*ends) for ends in pairwise(firsts) if ends[0] < ends[1]], facts, places)
+        return _reading(words, [range(*ends) for ends in pairwise(firsts) if ends[0] < ends[1]], facts)
 
     def _word(self, match: re.Match[str]) -> Word:
         spelling = match[0].replace("'", "").replace("’", "") or match[0]
         entry = self._lexicon.look_up(spelling)
-        return Word(*match.span(), spelling, entry.keys, entry.weight, entry)
+        return Word(match.start(), match.end(), spelling, entry, entry.keys, entry.weight, spelling)
 
     def _phrases(self, words: list[Word]) -> Iterator[tuple[range, Phrase]]:
-        stop = 0
+        start = stop = 0
         for index, word in enumerate(words):
             for rest, phrase in self._lexicon.phrases_from(word.spelling):
                 end = index + 1 + len(rest)
                 # One spelling may name two things, as عمان does.
-                if (index >= stop or (end == stop and index == start)) and rest == [w.spelling for w in words[index + 1 : end]]:
+                if (index >= stop or (end == stop and index == start)) and rest == [
+                    w.spelling for w in words[index + 1 : end]
+                ]:
                     start, stop = index, end
                     yield range(index, end), phrase
 
@@ -135,25 +153,67 @@ class Reader:
             if after and "cancelling" in after.entry.roles:
                 continue
             is_sure = "sure" in word.entry.roles
-            if word.spelling in ("لا", "no") and after and text[word.end : after.start].strip(" \"«"):
+            if word.spelling in ("لا", "no") and after and text[word.end : after.start].strip(' "«'):
                 continue  # An answer, as in لا، أريد غيره.
             if not is_sure and after and "relative" not in before:
                 is_asking = index == 0 and text.endswith(("؟", "?"))
                 is_verb = not is_asking and self._lexicon.is_verb(after.spelling)
-                is_sure = word.spelling == "no" or "denied" in after.entry.roles or (is_verb and word.spelling.endswith(("ما", "لم")))
+                is_sure = (
+                    word.spelling == "no"
+                    or "denied" in after.entry.roles
+                    or (is_verb and word.spelling.endswith(("ما", "لم")))
+                )
             yield Fact("negation", range(index, index + 1), None, is_sure)
 
 
-_BLOOD = ("B", "O", "AB")
-
-
-def _keys(fact: Fact) -> frozenset[str]:
-    """What lets the words of one fact match those of the same fact in other words."""
+def _mark(words: list[Word], fact: Fact) -> None:
+    """Let the words of a fact match those of the same fact in other words."""
     if isinstance(fact.value, Quantity):
-        return frozenset({f"={fact.value.value}"})
-    if isinstance(fact.value, Phrase):
-        return frozenset({fact.value.key})
-    return _NEGATED if fact.is_sure else frozenset()
+        if (
+            fact.value[2:4] == ("2", "")
+            and words[0].spelling.endswith(("ان", "ين"))
+            and "two" not in words[0].keys
+        ):
+            return  # A dual such as فاتورتان is a noun as well.
+        keys = {fact.value.value, *map(" ".join, fact.value.readings)}
+        plain = f"{fact.value.value} {fact.value.unit}".strip()
+    elif isinstance(fact.value, Phrase):
+        keys, plain = {fact.value.key}, fact.value.key if fact.is_sure else None
+    else:
+        keys, plain = {"not"} if fact.is_sure else set(), None
+    for index, word in enumerate(words):
+        word.keys |= {f"={key}" for key in keys}
+        if plain:
+            word.plain = "" if index else plain
+
+
+def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Reading:
+    places: dict[str, int] = {}
+    for index, word in enumerate(words):
+        for key in word.keys:
+            places[key] = places.get(key, 0) | 1 << index
+    said = [word for word in words if not word.is_aside]
+    trigrams: dict[str, float] = {}
+    for word in sorted(said, key=lambda word: word.weight):
+        trigrams.update(dict.fromkeys(_trigrams(word.plain), word.weight))
+    typed = "".join(word.spelling for word in said)
+    arabic, latin = len(_ARABIC.findall(typed)), len(_LATIN.findall(typed))
+    plain = " ".join(word.plain for word in words if word.plain)
+    return Reading(
+        words,
+        sentences,
+        facts,
+        places,
+        plain,
+        trigrams,
+        fsum(trigrams.values()),
+        arabic / max(arabic + latin, 1),
+    )
+
+
+@lru_cache(1 << 16)
+def _trigrams(word: str) -> list[str]:
+    return [f" {word} "[start : start + 3] for start in range(len(word))]
 
 
 def _first_after(words: list[Word], offset: int) -> int:

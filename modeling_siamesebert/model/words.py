@@ -50,7 +50,11 @@ class Lexicon:
         self._frequency: dict[str, float] = defaultdict(float)
         # By Zipf's law a word's share of all text is about 0.1 / its rank.
         for rank, (word, senses) in enumerate(rows["thesaurus"], _FIRST_RANK):
-            self._senses.setdefault(word, senses)
+            # A further line for a word adds senses, but a grammar word stays one.
+            known = self._senses.get(word)
+            self._senses[word] = (
+                f"{known} {senses}" if known and _GRAMMAR not in (known, senses) else known or senses
+            )
             for sense in senses.split():
                 self._frequency[sense] += 0.1 / rank
         self._poles: dict[str, set[int]] = defaultdict(set)
@@ -68,9 +72,11 @@ class Lexicon:
         for (aside,) in rows_of(lists.get("asides", "")):
             self._add_phrase(aside, Phrase("aside", ""))
         for kind, *columns in rows_of(lists.get("names", "")):
-            for column, spellings in enumerate(columns):
-                for spelling in filter(None, spellings.split("|")):
-                    self._add_phrase(spelling, Phrase(kind, f"={'|'.join(columns)}", column == 0))
+            spellings = [
+                (name, n == 0) for n, column in enumerate(columns) for name in column.split("|") if name
+            ]
+            for spelling, is_sure in spellings:
+                self._add_phrase(spelling, Phrase(kind, spellings[0][0], is_sure))
 
         self.look_up = lru_cache(1 << 16)(self._look_up)
         self.phrases_from = lru_cache(1 << 16)(self._phrases_from)
@@ -107,8 +113,10 @@ class Lexicon:
         forms = [s for _, s in stems if stem is None or s in (word, stem)]
         poles = next((self._poles[s] for _, s in stems if s in self._poles), ())
         if senses == [_GRAMMAR]:
-            bare = [s for p, s in stems if p in ("و", "ف") and s == word[1:] and self._senses_of(s) == _GRAMMAR]
-            return Entry(frozenset(forms + bare), _GRAMMAR_WEIGHT, roles, frozenset(), True)
+            bare = [
+                s for p, s in stems if p in ("و", "ف") and s == word[1:] and self._senses_of(s) == _GRAMMAR
+            ]
+            return Entry(frozenset(forms + bare), _GRAMMAR_WEIGHT, roles, frozenset(poles), True)
         weight = _HALF_WEIGHT / (_HALF_WEIGHT + self._frequency[senses[0]]) if senses else 1.0
         return Entry(frozenset(forms + senses), weight, roles, frozenset(poles), bool(senses))
 
@@ -121,11 +129,15 @@ class Lexicon:
         if bare in self._roles:
             return frozenset(self._roles[bare])
         # People join the negator to the verb, and dialects wrap the verb in it: لايمكن, مابعرف, معرفتش.
-        if prefix in ("لا", "ولا") or (len(bare) > 4 and bare[0] == "م" and bare[-1] == "ش" and word[0] != "ف"):
+        if prefix in ("لا", "ولا") or (
+            len(bare) > 4 and bare[0] == "م" and bare[-1] == "ش" and word[0] != "ف"
+        ):
             return frozenset({"sure"})
         if prefix in ("ما", "وما"):
             rest = word[len(prefix) :]
-            return frozenset({"sure" if "denied" in self._roles.get(rest, ()) or self.is_verb(rest) else "doubtful"})
+            return frozenset(
+                {"sure" if "denied" in self._roles.get(rest, ()) or self.is_verb(rest) else "doubtful"}
+            )
         return frozenset()
 
     def is_verb(self, word: str) -> bool:
@@ -160,12 +172,18 @@ def _stems(word: str) -> Iterator[tuple[str, str]]:
 
 def _unlikeliness(affixes: tuple[str, str]) -> tuple[bool, int, int]:
     prefix, ending = affixes
-    return bool(prefix and ending), len(prefix + ending) - "ال".__eq__(prefix[-2:]), len(prefix)
+    return bool(prefix and ending), len(prefix + ending) - prefix.endswith("ال"), len(prefix)
 
 
 def _english_stems(word: str) -> Iterator[str]:
     """By the regular rules. The thesaurus has the irregular forms."""
     if match := re.fullmatch(r"([a-z]{2,}?)(ies|ied|es|s|ed|ing|ly)", word):
         stem, ending = match.groups()
-        stems = [stem + "y"] if ending.startswith("ie") else [stem + "e", stem, stem[:-1] * (stem[-1] == stem[-2])]
-        yield from (stem for stem in stems[ending == "s" :] if len(stem) >= _SHORTEST_STEM - (stem in ("go", "do")))
+        stems = (
+            [stem + "y"]
+            if ending.startswith("ie")
+            else [stem + "e", stem, stem[:-1] * (stem[-1] == stem[-2])]
+        )
+        yield from (
+            stem for stem in stems[ending == "s" :] if len(stem) >= _SHORTEST_STEM - (stem in ("go", "do"))
+        )

@@ -1,6 +1,5 @@
 """Removes texts that repeat an earlier one or, given a threshold, say what it says."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -8,19 +7,17 @@ from typing import NamedTuple, Self
 import torch
 
 from modeling_siamesebert.console import progress_bar
-from modeling_siamesebert.data.corpora.splitting import folded_words
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.scorer import Scorer
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens, as_list
+from modeling_siamesebert.model.differences import compare
 from modeling_siamesebert.search.neighbours import Neighbours
-from modeling_siamesebert.search.respellings import find_respellings
+from modeling_siamesebert.search.respellings import find_respellings, vowels_disagree
 from modeling_siamesebert.search.store import TextStore, score_stored
 
 _CANDIDATES = 10
 _BLOCK = 512
-_ARTICLE = re.compile("^و?(بال|ال|لل)(?=..)")
-_PREPOSITIONS = {*folded_words("من إلى عن على في مع ضد لي لك له لها لنا لكم لهم")}
 
 # The score of a text's best match, and which text that is.
 Best = tuple[float, int]
@@ -53,7 +50,8 @@ def deduplicate(
         model: Scores each dropped text against its match and, with a threshold, finds paraphrases.
         texts: Taken in order.
         threshold: By default a text goes only if it has the same words, numbers and signs as a kept
-            one, however they are typed. With a threshold, it also goes if it scores that against one.
+            one, however they are typed. With a threshold, it also goes if it scores that against one
+            and `explain` finds no difference.
         reference: If given, a text goes if it matches one of these, and `texts` are not compared with
             each other.
 
@@ -94,6 +92,7 @@ class _Distinct(NamedTuple):
     """Distinct texts, where each occurs, and their vectors."""
 
     texts: list[str]
+    tokens: list[Tokens]
     places: list[list[int]]
     store: TextStore
 
@@ -114,8 +113,8 @@ class _Listed(NamedTuple):
         copies: dict[str, list[int]] = {}
         for place in places:
             copies.setdefault(self.texts[place], []).append(place)
-        store = TextStore.encode(scorer, [self.tokens[first] for first, *_ in copies.values()])
-        return _Distinct(list(copies), list(copies.values()), store)
+        tokens = [self.tokens[first] for first, *_ in copies.values()]
+        return _Distinct(list(copies), tokens, list(copies.values()), TextStore.encode(scorer, tokens))
 
 
 class _Matcher:
@@ -124,7 +123,7 @@ class _Matcher:
     def __init__(self, scorer: Scorer, texts: _Distinct, targets: _Distinct, threshold: float) -> None:
         self._scorer, self._threshold = scorer, threshold
         self._texts, self._targets = texts.store, targets.store
-        self._typed, self._typed_targets = texts.texts, targets.texts
+        self._own, self._others = texts, targets
         self._neighbours = Neighbours(texts.store.pooled.shape[1])
 
     def match_all(self) -> dict[int, Best]:
@@ -182,16 +181,10 @@ class _Matcher:
 
     def _best(self, number: int, keys: Sequence[int], scores: dict[tuple[int, int], float]) -> Best | None:
         close = [(scores[number, key], key) for key in keys if scores[number, key] >= self._threshold]
-        own, targets = self._typed[number], self._typed_targets
-        return next(
-            (best for best in sorted(close, reverse=True) if not _may_differ(own, targets[best[1]])), None
-        )
+        return next((best for best in sorted(close, reverse=True) if not self._differ(number, best[1])), None)
 
-
-def _may_differ(a: str, b: str) -> bool:
-    """Whether the words change order or a preposition is replaced, which the model can take for no change."""
-    ours, theirs = ([_ARTICLE.sub("", word) for word in folded_words(text)] for text in (a, b))
-    in_both = set(ours) & set(theirs)
-    orders = [[word for word in words if word in in_both] for words in (ours, theirs)]
-    replaced = all(_PREPOSITIONS.intersection(words) - in_both for words in (ours, theirs))
-    return replaced or orders[0] != orders[1]
+    def _differ(self, number: int, key: int) -> bool:
+        """As `explain` finds, or in their written vowels, which no model sees."""
+        sides = (self._own, number), (self._others, key)
+        a, b = (self._scorer.reader.read(side.tokens[index]).reading for side, index in sides)
+        return bool(compare(a, b).clashes) or vowels_disagree(*(side.texts[index] for side, index in sides))

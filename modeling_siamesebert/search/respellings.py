@@ -58,6 +58,14 @@ def find_respellings(texts: Mapping[int, str], reference: Mapping[int, str] | No
     return found
 
 
+def vowels_disagree(a: str, b: str) -> bool:
+    """Whether the texts have the same letters, and a letter has one vowel here and another there."""
+    ours, theirs = _vowels(a), _vowels(b)
+    return (
+        any(theirs.get(where, mark) != mark for where, mark in ours.items()) and _spell(a)[0] == _spell(b)[0]
+    )
+
+
 class _Originals:
     """Texts with the same letters. Each is one bit, so a text is compared with all of them at once."""
 

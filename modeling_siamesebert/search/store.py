@@ -11,9 +11,8 @@ from torch.nn.functional import normalize
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.inference.batching import length_batches
-from modeling_siamesebert.inference.scorer import Prepared, Scorer
+from modeling_siamesebert.inference.scorer import Prepared, Scorer, take
 from modeling_siamesebert.inference.texts import Tokens
-from modeling_siamesebert.model.layout import laid_out_length
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class TextStore:
     @classmethod
     def encode(cls, scorer: Scorer, texts: Sequence[Tokens]) -> Self:
         config = scorer.model.config
-        lengths = [laid_out_length(len(text), config) for text in texts]
+        lengths = [len(scorer.lay_out(text)) for text in texts]
         hidden = config.encoder_config.hidden_size
         store = cls(
             torch.empty(sum(lengths), dtype=torch.int64),
@@ -57,7 +56,7 @@ class TextStore:
         ids = torch.where(mask, self.ids[places], scorer.model.config.pad_token_id)
         device = scorer.model.device
         prepared = scorer.model.head.prepare(ids.to(device), self.states[places].to(device).float())
-        return type(prepared)(*(field[repeats] for field in prepared))
+        return take(prepared, repeats.tolist())
 
     def lengths(self, indices: np.ndarray) -> np.ndarray:
         offsets = self.offsets.numpy()

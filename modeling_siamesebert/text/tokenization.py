@@ -2,25 +2,23 @@
 
 import json
 import re
+import string
 import tempfile
 import unicodedata
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-import torch
 from tokenizers import processors
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.model.spelling import TOKEN_WIDTH
+from modeling_siamesebert.model.token_reader import LOOSE
 from modeling_siamesebert.text.normalization import Normalization, arabic_normalizer
 
 _BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 # Alphabets, symbols and emoji. WordPiece has no byte fallback, so it gets a token for each of these.
 _WORDPIECE_RANGES = (range(0x21, 0x3400), range(0x1F000, 0x1FB00))
 SPECIAL_ROLES = ("pad_token", "unk_token", "cls_token", "sep_token")
-_SPELLING_FOLDS = dict(zip("أإآةىؤئ", "اااهيءء", strict=True)) | {"▁": " ", "'": "\0", "’": "\0"}
 
 
 class BackboneTokenizer(NamedTuple):
@@ -83,38 +81,21 @@ def pair_tokenizer(
         )
 
 
-def character_table(tokenizer: TokenizersBackend) -> torch.Tensor:
-    """Each token's code points as `Spelling` reads them: (tokens, TOKEN_WIDTH)."""
+def pieces(tokenizer: TokenizersBackend) -> list[str]:
+    """The text that each id stands for, with a space where a word begins. A special token has none."""
     vocabulary = tokenizer.get_vocab()
-    tokens = list(vocabulary)
-    if prefix := getattr(tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None):
-        tokens = [token.removeprefix(prefix) if token.startswith(prefix) else f" {token}" for token in tokens]
-    table = np.zeros((max(vocabulary.values()) + 1, TOKEN_WIDTH), dtype=np.int32)
-    table[list(vocabulary.values())] = spell(tokens)
-    table[tokenizer.all_special_ids] = 0
-    for byte, token in enumerate(_BYTE_TOKENS):
-        if token in vocabulary:
-            table[vocabulary[token]] = [0xE000 + byte] + [0] * (TOKEN_WIDTH - 1)  # Private use.
-    return torch.from_numpy(table)
-
-
-def spell(words: list[str]) -> np.ndarray:
-    """Code points (words, TOKEN_WIDTH), with case and the usual Arabic spelling slips folded."""
-    codes = np.array(words, dtype=f"U{TOKEN_WIDTH}").view(np.int32).reshape(-1, TOKEN_WIDTH)
-    folded = np.zeros(codes.max(initial=0) + 1, dtype=np.int32)
-    for code in np.flatnonzero(np.bincount(codes.ravel())):
-        folded[code] = ord(_fold(chr(code)))
-    return folded[codes]
-
-
-def _fold(character: str) -> str:
-    if (
-        character not in _SPELLING_FOLDS
-        and character not in ",.-%#"
-        and unicodedata.category(character)[0] == "P"
-    ):
-        return " "
-    return _SPELLING_FOLDS.get(character, character.lower()[0])
+    prefix = getattr(tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None)
+    spelled = [""] * (max(vocabulary.values()) + 1)
+    for token, number in vocabulary.items():
+        if not prefix:
+            spelled[number] = token.replace("▁", " ")
+        elif len(token) == 1 and (token in string.punctuation or unicodedata.category(token)[0] == "P"):
+            spelled[number] = token + LOOSE
+        else:
+            spelled[number] = token.removeprefix(prefix) if token.startswith(prefix) else f" {token}"
+    for number in tokenizer.all_special_ids:
+        spelled[number] = " \ufffd" if number == tokenizer.unk_token_id else ""
+    return spelled
 
 
 def _pair_template(backbone: BackboneTokenizer) -> dict[str, Any]:

@@ -20,7 +20,6 @@ from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
-from modeling_siamesebert.model.layout import laid_out_length
 
 # Relatedness is more generous than similarity: this power brings 2.5 down to 1.8, and keeps 0 and 5.
 _RELATEDNESS_POWER = 1.5
@@ -58,8 +57,6 @@ class Examples:
             if any(dialects) and self._model.config.head == "aligned":
                 for row in own:
                     row["scale_ids"] = number * is_dialect
-                    # A user's file may be in any variety, so it could mislead the gate.
-                    row |= {"is_dialect": is_dialect} if all(named) and not all(dialects) else {}
                     if is_dialect:
                         row["labels"] = MAX_SCORE * (row["labels"] / MAX_SCORE) ** _RELATEDNESS_POWER
             rows += own
@@ -70,17 +67,18 @@ class Examples:
     def cache_states(self, folder: Path) -> None:
         """Run a frozen encoder once over every text. The vectors go to a nameless file, not to memory."""
         hidden = self._model.config.encoder_config.hidden_size
-        ends = np.cumsum([laid_out_length(len(text), self._model.config) for text in self._texts])
+        ends = np.cumsum([len(self._model.scorer.lay_out(text)) for text in self._texts])
         with tempfile.TemporaryFile(dir=folder) as file:
             stored = np.memmap(file, np.float32, "w+", shape=(int(ends[-1]), hidden))
         self._states = np.split(np.asarray(stored), ends[:-1])
-        for index, states in self._encoded(self._texts):
+        for index, states in self._encoded(self._model, self._texts):
             self._states[index][:] = states.numpy()
 
-    def cache_anchors(self) -> None:
+    def cache_anchors(self, start: SiameseBert) -> None:
         sources = list(dict.fromkeys(self._sources.values()))
         pooled = {
-            sources[index]: normalize(states.mean(0), dim=0) for index, states in self._encoded(sources)
+            sources[index]: normalize(states.mean(0), dim=0)
+            for index, states in self._encoded(start, sources)
         }
         # Dev texts have none. Theirs stay zero, which adds a constant to the dev loss.
         self._anchors = torch.zeros(len(self._texts), self._model.config.encoder_config.hidden_size)
@@ -97,7 +95,7 @@ class Examples:
             "attention_mask": input_ids != config.pad_token_id,
             "token_type_ids": (torch.arange(input_ids.shape[1]) >= first_lengths[:, None]).long(),
         }
-        for name in rows[0].keys() & {"labels", "scale_ids", "is_dialect"}:
+        for name in rows[0].keys() & {"labels", "scale_ids"}:
             batch[name] = torch.tensor([row[name] for row in rows])
         texts = [row[side] for side in _SIDES for row in rows]
         if self._states:
@@ -128,8 +126,8 @@ class Examples:
             for a, b, score in zip(tokens[0::2], tokens[1::2], corpus.scores, strict=True)
         ]
 
-    def _encoded(self, texts: list[Tokens]) -> Iterator[tuple[int, Tensor]]:
-        scorer = self._model.scorer
+    def _encoded(self, model: SiameseBert, texts: list[Tokens]) -> Iterator[tuple[int, Tensor]]:
+        scorer = model.scorer
         with progress_bar(len(texts), "texts") as bar:
             for batch in length_batches([len(text) + 2 for text in texts], scorer.batch_tokens):
                 ids, states = scorer.encode([texts[index] for index in batch])

@@ -70,12 +70,15 @@ def train(
         train(first_stage_settings(settings, folder.first_stage), later_dev=data.dev)
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
 
-    model = trainable_model(recipe, data, arguments)
+    model = start = trainable_model(recipe, data, arguments)
+    if checkpoint := _resume_point(folder, arguments):
+        model = trainable_model(recipe, data, arguments, checkpoint)
     with quiet(), reporting_full_disk(folder.path):
-        trainer = build_trainer(model, recipe, arguments, data)
+        trainer = build_trainer(model, recipe, arguments, data, start)
         # After `trainer.evaluate`, Accelerate takes the model as prepared, and the ranks train apart.
-        before = _dev_agreement(model, data)
-        trainer.train(resume_from_checkpoint=_resume_point(folder, arguments))
+        before = _dev_agreement(start, data)
+        del start
+        trainer.train(resume_from_checkpoint=checkpoint)
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     trainer.accelerator.wait_for_everyone()
 

@@ -1,5 +1,9 @@
 """The model that a run starts from, with the parts that learn switched on."""
 
+import sys
+from pathlib import Path
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -7,33 +11,28 @@ from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.assembly import Loaded, from_backbone
 from modeling_siamesebert.inference.loading import load
 from modeling_siamesebert.model.adapters import scale_adapters
-from modeling_siamesebert.model.aligned_head import AlignedHead
-from modeling_siamesebert.model.configuration_siamesebert import PARTS
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Recipe
 
+# Parts that only the head of format 1 has. A recipe may still name them.
+_FORMER_PARTS = ("worst_token", "dialect_gate")
 
-def starting_model(recipe: Recipe, data: RunData) -> Loaded:
-    if recipe.model:
-        model, tokenizer = load(recipe.model, recipe.revision)
+
+def starting_model(recipe: Recipe, data: RunData, checkpoint: str | None = None) -> Loaded:
+    """A checkpoint is taken as it is, since a later release may build another model from the recipe."""
+    if checkpoint or recipe.model:
+        model, tokenizer = load(Path(checkpoint)) if checkpoint else load(recipe.model, recipe.revision)
         if recipe.head not in (None, model.config.head):
             raise InputError(f"{recipe.model} has the {model.config.head} head; a new one needs --backbone")
     else:
         model, tokenizer = _new_model(recipe, data)
-    if unknown := set(recipe.without or ()) - set(PARTS):
-        raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(PARTS)}")
-    model.config.without = recipe.without or []
+    if not checkpoint:
+        _adapt(model, recipe)
     if recipe.dropout is not None:
         for module in model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = recipe.dropout
 
-    if recipe.reset_head and isinstance(model.head, AlignedHead):
-        for parameter, value in model.head.initial_values():
-            parameter.data[:] = torch.as_tensor(value)
-    scale_adapters(model.encoder, recipe.adapter_scale)
-    if recipe.encoder == "adapters":
-        model.add_adapters(recipe.adapter_rank)
     for name, parameter in model.encoder.named_parameters():
         if recipe.encoder == "tuned":
             # Most of a multilingual model's weights are word embeddings that a small data set never meets.
@@ -41,6 +40,19 @@ def starting_model(recipe: Recipe, data: RunData) -> Loaded:
         else:
             parameter.requires_grad = recipe.encoder == "adapters" and ".adapter_" in name
     return model, tokenizer
+
+
+def _adapt(model: Any, recipe: Recipe) -> None:
+    parts = sys.modules[type(model.config).__module__].PARTS  # Those of the model's own format.
+    if unknown := set(recipe.without or ()) - {*parts, *_FORMER_PARTS}:
+        raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(parts)}")
+    model.config.without = [part for part in recipe.without or () if part in parts]
+    if recipe.reset_head and model.config.head == "aligned":
+        for parameter, value in model.head.initial_values():
+            parameter.data[:] = torch.as_tensor(value)
+    scale_adapters(model.encoder, recipe.adapter_scale)
+    if recipe.encoder == "adapters":
+        model.add_adapters(recipe.adapter_rank)
 
 
 def _new_model(recipe: Recipe, data: RunData) -> Loaded:

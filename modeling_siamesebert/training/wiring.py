@@ -78,17 +78,22 @@ def precision(arguments: TrainingArguments) -> str:
     return "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32"
 
 
-def trainable_model(recipe: Recipe, data: RunData, arguments: TrainingArguments) -> SiameseBert:
+def trainable_model(
+    recipe: Recipe, data: RunData, arguments: TrainingArguments, checkpoint: str | None = None
+) -> SiameseBert:
     _use_cpu_threads(recipe, arguments)
     set_seed(arguments.seed)
-    model, tokenizer = starting_model(recipe, data)
+    model, tokenizer = starting_model(recipe, data, checkpoint)
     if arguments.use_cpu:
         # Fused attention's backward pass is several times slower on a CPU.
         model.encoder.set_attn_implementation("eager")
     return SiameseBert.from_model(model.to(arguments.device), tokenizer, precision(arguments))
 
 
-def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArguments, data: RunData) -> Trainer:
+def build_trainer(
+    model: SiameseBert, recipe: Recipe, arguments: TrainingArguments, data: RunData, start: SiameseBert
+) -> Trainer:
+    """`start` is the model before any training, which differs from `model` in a resumed run."""
     examples = Examples(model)
     batch = arguments.train_batch_size * arguments.world_size * arguments.gradient_accumulation_steps
     train = examples.training_dataset(data.train, data.weights, batch, recipe.misspell)
@@ -96,7 +101,7 @@ def build_trainer(model: SiameseBert, recipe: Recipe, arguments: TrainingArgumen
     if recipe.encoder == "frozen":
         examples.cache_states(Path(arguments.output_dir or "."))
     elif recipe.anchor:
-        examples.cache_anchors()
+        examples.cache_anchors(start)
 
     optimizer_class, options = Trainer.get_optimizer_cls_and_kwargs(arguments, model.model)
     groups = _parameter_groups(model, recipe, arguments)

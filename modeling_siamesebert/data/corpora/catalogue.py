@@ -13,7 +13,6 @@ from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus, Pair
 from modeling_siamesebert.data.reading import open_rows, read_corpus
 from modeling_siamesebert.errors import InputError
 
-
 _SEMEVAL = "SemEval-2017 Task 1 (Cer et al., 2017)"
 _SEMEVAL_TRAIN = f"{_SEMEVAL}, scored by people in English and translated by CMU-Qatar"
 _MSR_TERMS = "MSR text is under Microsoft Research's terms"
@@ -71,6 +70,20 @@ def _stsb(split: str) -> NamedData:
     )
 
 
+def _semeval_with_english(corpus: str) -> NamedData:
+    """The pairs whose English originals are in STS-B's training split, with the first text in English."""
+
+    def read(folder: DataDir) -> list[Pair]:
+        arabic, english = (
+            [line.split("\t") for line in public_file(name, folder).read_text(encoding="utf-8").splitlines()]
+            for name in (f"semeval2017/train/ar.STS.{corpus}.txt", "stsb/sts-train.csv")
+        )
+        originals = {f"{row[1]}#SP{int(row[3]) + 1}": row[5] for row in english if row[2] == "2012train"}
+        return [Pair(originals[key], b, float(score)) for key, score, _, b in arabic if key in originals]
+
+    return NamedData(read, _SEMEVAL_TRAIN, _MSR_TERMS)
+
+
 def _ans(split: str) -> NamedData:
     def read(folder: DataDir) -> list[Pair]:
         rows = public_records(f"ans/{split}.csv", folder)
@@ -116,6 +129,8 @@ CATALOGUE = {
     "semeval2017-msrpar": _semeval("MSRpar"),
     "semeval2017-msrvid": _semeval("MSRvid"),
     "semeval2017-smteuroparl": _semeval("SMTeuroparl"),
+    "semeval2017-msrpar-en": _semeval_with_english("MSRpar"),
+    "semeval2017-msrvid-en": _semeval_with_english("MSRvid"),
     "sts17-ar-ar": _sts17("track1.ar-ar"),
     "sts17-ar-en": _sts17("track2.ar-en"),
     **{

@@ -39,7 +39,9 @@ def _translations(texts: Sequence[str], translations: Sequence[str], step: int =
 
 def _arbanking77(folder: DataDir) -> list[Lookup]:
     intents: dict[str, list[Labelled]] = defaultdict(list)
-    for text, label in {r["text"]: r["label"] for r in public_records("arbanking77/MSA_PAL_val.csv", folder)}.items():
+    for text, label in {
+        r["text"]: r["label"] for r in public_records("arbanking77/MSA_PAL_val.csv", folder)
+    }.items():
         intents[label].append(Labelled(text, label))
     lookup, shuffle = Lookup([], []), random.Random(0).shuffle
     for questions in intents.values():
@@ -50,9 +52,13 @@ def _arbanking77(folder: DataDir) -> list[Lookup]:
 
 
 def _dial2msa(folder: DataDir) -> list[Lookup]:
-    files = (public_records(f"dial2msa/{dialect}_dev.csv", folder) for dialect in ("egy", "glf", "lev", "mgr"))
+    files = (
+        public_records(f"dial2msa/{dialect}_dev.csv", folder) for dialect in ("egy", "glf", "lev", "mgr")
+    )
     return [
-        _translations([row["cleanedtweet2"] for row in rows], [row.get("msa") or row["msa_verified"] for row in rows])
+        _translations(
+            [row["cleanedtweet2"] for row in rows], [row.get("msa") or row["msa_verified"] for row in rows]
+        )
         for rows in files
     ]
 
@@ -61,7 +67,9 @@ def _flores(folder: DataDir) -> list[Lookup]:
     """The first 300 lines in English, and 100 of them in each dialect."""
 
     def lines(language: str) -> list[str]:
-        return public_file(f"parallel/flores.{language}", folder).read_text(encoding="utf-8").split("\n")[:300]
+        return (
+            public_file(f"parallel/flores.{language}", folder).read_text(encoding="utf-8").split("\n")[:300]
+        )
 
     return [_translations(lines(f"{dialect}_Arab"), lines("eng_Latn"), 3) for dialect in _FLORES_DIALECTS]
 

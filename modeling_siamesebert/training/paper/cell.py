@@ -91,13 +91,15 @@ class CellRun:
         recipe, arguments = self._settings.recipe, training_arguments(self._settings)
         if arguments.world_size > 1 or arguments.n_gpu > 1:
             raise InputError("several devices would change the paper's batch; set CUDA_VISIBLE_DEVICES=0")
-        model = trainable_model(recipe, self._data, arguments)
+        model = start = trainable_model(recipe, self._data, arguments)
         self._folder.start(keep=None)
-        checkpoint = self._folder.last_checkpoint()
+        if checkpoint := self._folder.last_checkpoint():
+            model = trainable_model(recipe, self._data, arguments, str(checkpoint))
         logger.info("%s %s", "Resuming" if checkpoint else "Training", self.cell.name)
         scored = {name: part for name, part in self._parts.items() if name != "train"}
         with quiet():
-            trainer = build_trainer(model, recipe, arguments, self._data)
+            trainer = build_trainer(model, recipe, arguments, self._data, start)
+            del start
             trainer.add_callback(_RecordPredictions(model, scored))
             trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
         history = trainer.state.log_history
