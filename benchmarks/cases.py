@@ -27,7 +27,7 @@ def main() -> None:
         )
         results[case["expect"]].append(is_right)
         if arguments.failures and not is_right:
-            print(*case.values(), f"{explanation.score:.2f}", explanation.summary(), sep=" | ")
+            print(*case.values(), f"{explanation.score:.2f}", *explanation.differences, sep=" | ")
     results["all"] = [result for kind in list(results.values()) for result in kind]
     print(markdown_table(["expected", "pairs", "right"], ([k, len(r), sum(r)] for k, r in results.items())))
 

@@ -1,6 +1,4 @@
-# The first stage of `default`: small adapters teach the encoder Arabic paraphrases and contrasts.
-# The SemEval pairs are left to the second stage, so that the head is calibrated on pairs that are new
-# to the encoder.
+# Small adapters teach the encoder Arabic paraphrases and contrasts. The default model has none.
 format_version: 1
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42

@@ -6,8 +6,7 @@ _PACKAGE = Path(__file__).parent
 
 
 def bundled_rows(name: str) -> list[list[str]]:
-    [path] = [*_PACKAGE.glob(f"data/corpora/bundled/{name}"), *_PACKAGE.glob(f"text/lists/{name}")]
-    text = path.read_text(encoding="utf-8")
+    text = (_PACKAGE / "data/corpora/bundled" / name).read_text(encoding="utf-8")
     return [line.split("\t") for line in text.splitlines()]
 
 

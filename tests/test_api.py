@@ -82,6 +82,15 @@ def test_rank_names_a_bad_item(tiny, arguments, message):
         tiny.rank(*arguments)
 
 
+def test_rank_budgets_its_batches_by_the_query_too(tiny_folder):
+    model, sizes = SiameseBert(tiny_folder, dtype="float32"), []
+    model.model.head.register_forward_pre_hook(lambda _, sides: sizes.append(sides[0][0].shape[:2].numel()))
+    query, documents = "رجل " * 4000, [f"ولد{number}" for number in range(60)]
+    hits = model.rank(query, documents)
+    assert max(sizes) <= 4096
+    assert hits[0]["score"] == pytest.approx(model.predict([(query, d) for d in documents]).max(), abs=1e-4)
+
+
 def test_scores_follow_a_change_to_the_weights(tiny_folder, pairs):
     model = SiameseBert(tiny_folder, dtype="float32")
     query, documents = pairs[0][0], [second for _, second in pairs]
@@ -152,7 +161,10 @@ def test_the_default_model_has_the_current_tokenizer_and_word_lists(real):
         current("نص")  # Each call resets the padding and truncation that the last one left.
     assert tokenizer.backend_tokenizer.to_str() == real.tokenizer.backend_tokenizer.to_str()
     for name, table in model.head.named_buffers():
-        assert torch.equal(table, real.model.head.get_buffer(name)), "rebuild the default model"
+        shipped = real.model.head.get_buffer(name)
+        if name == "noise":  # A direction's sign is arbitrary.
+            table, shipped = table.T @ table, shipped.T @ shipped
+        assert torch.allclose(table, shipped, atol=1e-3), "rebuild the default model"
 
 
 def test_scores_follow_a_fused_optimiser(tiny_folder, pairs):

@@ -1,12 +1,15 @@
 """What users stored with the first release opens whole. format1/freeze.py made the files."""
 
 import json
+import pickle
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from modeling_siamesebert import SearchIndex, SiameseBert
+from modeling_siamesebert import InputError, SearchIndex, SiameseBert
 
 FOLDERS = ["aligned", "paper", "export", "finished"]
 
@@ -78,3 +81,34 @@ def test_a_recipe_trains_and_a_finished_run_is_still_protected(stored, cli):
     assert "holds a finished run;" in cli("train", "--recipe", "recipe.yaml", "--output_dir", "finished").err
     assert cli("train", "--recipe", "recipe.yaml", "--output_dir", "fresh").status == 0
     assert SiameseBert("fresh").config.provenance["training"][0]["hyperparameters"]["adapter_rank"] == 2
+
+
+def test_an_index_of_the_default_model_is_encoded_again_with_a_notice(stored, real, caplog):
+    best = SearchIndex.load("default.index", real).search(stored["query"])[0]
+    assert "encoded again" in caplog.text
+    assert best["score"] == pytest.approx(real.predict([(stored["query"], best["text"])])[0], abs=0.01)
+
+
+def test_changed_code_in_a_folder_is_refused_and_never_run(stored):
+    with Path("aligned/words.py").open("a") as file:
+        file.write("open('ran', 'w').close()\n")
+    with pytest.raises(InputError, match=r"words\.py is missing or not as released"):
+        SiameseBert("aligned")
+    assert not Path("ran").exists()
+
+
+def test_a_model_with_windows_line_ends_opens_and_goes_to_another_process(stored):
+    for file in Path("aligned").glob("*.py"):
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    Path("model.pickle").write_bytes(pickle.dumps((SiameseBert("aligned", dtype="float32"), stored["pairs"])))
+    code = (
+        "import pickle; m, pairs = pickle.load(open('model.pickle', 'rb')); print(m.predict(pairs).tolist())"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    assert json.loads(printed) == pytest.approx(stored["scores"]["aligned"], abs=1e-3)
+
+
+def test_a_model_explains(stored):
+    explanation = SiameseBert("aligned", dtype="float32").explain(*stored["pairs"][6])
+    assert explanation.score == pytest.approx(stored["scores"]["aligned"][6], abs=1e-3)
+    assert explanation.differences == [("negation", "آمن", "غير آمن")]

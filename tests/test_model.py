@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from modeling_siamesebert import (
@@ -68,6 +68,7 @@ def test_order_padding_and_batch_leave_scores_alone(scrambled, pairs):
 @settings(max_examples=25)
 @given(text=st.one_of(texts, texts.map(lambda text: f"{text} " * 40), st.text(min_size=1, max_size=30)))
 def test_a_text_matches_itself(scrambled, text):
+    assume(scrambled.tokenizer.tokenize(text))
     assert forward(scrambled, [(text, text)]).scores.item() >= 4.9
 
 
@@ -78,12 +79,18 @@ def test_an_empty_side_scores_low_and_a_lone_text_is_refused(scrambled):
         scrambled.model(**scrambled.tokenizer("رجل", return_tensors="pt"))
 
 
+@pytest.mark.parametrize("name", ["bert", "xlmr", "paper"])
+def test_empty_texts_are_not_alike(tiny_folders, name):
+    model = SiameseBert(tiny_folders[name], dtype="float32")
+    assert forward(model, [("", ""), (" \u200f", "َ"), ("رجل", "")]).scores.max() < 0.01
+
+
 def test_outputs(tiny, pairs):
     output = forward(tiny, pairs, labels=torch.linspace(0, 5, len(pairs)), output_alignment=True)
     assert output.logits.shape == (len(pairs), 6)
     assert tiny.config.level_values == [0, 1, 2, 3, 4, 5]
     torch.testing.assert_close(output.scores, output.logits.softmax(1) @ torch.arange(6.0))
-    torch.testing.assert_close(output.alignment.sum(2), torch.ones(output.alignment.shape[:2]))
+    assert 0 <= output.alignment.min() < output.alignment.max() == 1
     assert output.loss > forward(tiny, pairs, labels=output.scores).loss
     assert list(forward(tiny, pairs)) == ["logits", "scores"]
 

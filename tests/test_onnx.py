@@ -1,7 +1,8 @@
-"""The exported graph needs only onnxruntime and tokenizers."""
+"""The exported graph needs only onnxruntime, tokenizers and numpy."""
 
 import json
 import re
+import tarfile
 
 import pytest
 from conftest import ROOT
@@ -11,31 +12,44 @@ import json, os
 sys.modules["torch"] = sys.modules["transformers"] = None
 os.symlink(sys.argv[1], "my-model")
 exec(sys.argv[2].replace("print(", "("))
-results = [score(batch).tolist() for batch in json.loads(sys.argv[3])]
+batches = json.loads(sys.argv[3])
+results = [scorer.predict(batch).tolist() for batch in batches]
 if os.path.exists("my-model/model_int8.onnx"):
-    session = onnxruntime.InferenceSession("my-model/model_int8.onnx")
-    results.append(score(json.loads(sys.argv[3])[0]).tolist())
-print(json.dumps(results))
+    results.append(OnnxScorer("model_int8.onnx").predict(batches[0]).tolist())
+refusals = []
+for text in ("", " \\u200f", "رجل " * 9000, "ب" * 10**6, None):
+    try:
+        scorer.predict([("أ", "ب"), ("أ", text)])
+    except ValueError as error:
+        refusals.append(str(error))
+print(json.dumps([results, refusals]))
 """
 
 
-@pytest.mark.parametrize(("name", "flag"), [("xlmr", "--int8"), ("paper", "--onnx")])
+@pytest.mark.parametrize(("name", "flag"), [("xlmr", "--int8"), ("paper", "--onnx"), ("format 1", "--onnx")])
 def test_the_graph_agrees_with_pytorch(cli, tiny_folders, pairs, without_package, tmp_path, name, flag):
     from modeling_siamesebert import SiameseBert
 
-    folder = tmp_path / "export"
-    assert cli("export", folder, flag, "--model", tiny_folders[name]).status == 0
+    with tarfile.open(ROOT / "tests/format1/stored.tar.xz") as archive:
+        archive.extractall(tmp_path / "stored", filter="data")
+    source, folder = tiny_folders.get(name, tmp_path / "stored/aligned"), tmp_path / "export"
+    assert cli("export", folder, flag, "--model", source).status == 0
     assert str(ROOT).encode() not in (folder / "model.onnx").read_bytes()
     batches = [
         pairs,
         [("أ", "ب")],
         [("لم يرتفع السعر ٢٫٥ </s> 😀", "انخفض السعر 1,000"), ("رجل يقرأ " * 150, "رجل"), ("مدرسة", "مدرسه")],
+        [tuple(" ".join(side) for side in zip(*pairs, strict=True)), ("الجرعة 5 ملغ", "الجرعة 50 ملغ")],
     ]
     snippet = re.search(r"```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text("utf-8"), re.DOTALL)[1]
-    results = json.loads(without_package(RUN_DOCUMENTED_SNIPPET, folder, snippet, json.dumps(batches)))
-    model = SiameseBert(tiny_folders[name], dtype="float32")
+    results, refusals = json.loads(
+        without_package(RUN_DOCUMENTED_SNIPPET, folder, snippet, json.dumps(batches))
+    )
+    model = SiameseBert(source, dtype="float32")
     for batch, scores in zip(batches, results, strict=False):
         assert scores == pytest.approx(model.predict(batch), abs=1e-3)
     if flag == "--int8":
-        assert results[3] != results[0]
-        assert results[3] == pytest.approx(results[0], abs=0.3)
+        assert results[-1] != results[0]
+        assert results[-1] == pytest.approx(results[0], abs=0.3)
+    for refusal, cause in zip(refusals, ["empty", "empty", "limit", "limit", "two texts"], strict=True):
+        assert "pairs[1]" in refusal and cause in refusal

@@ -2,19 +2,17 @@ import pickle
 import time
 
 import pytest
+from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling_siamesebert.bundle import bundled_rows
+from modeling_siamesebert.model.orthography import fold
 from modeling_siamesebert.model.quantities import QuantityReader, agree
-
-
-def fold(text):
-    return text.lower().translate(str.maketrans("أإآةىئؤ", "اااهييو"))
+from modeling_siamesebert.model.words import rows_of
 
 
 def rows(name):
-    return [[fold(cell) for cell in row] for row in bundled_rows(name) if row and row[0][:1] not in "#"]
+    return rows_of((ROOT / "modeling_siamesebert/text/lists" / name).read_text("utf-8"))
 
 
 READER = QuantityReader(rows("numbers.tsv"), rows("units.tsv"))

@@ -58,7 +58,7 @@ def test_an_index_is_refused_when_it_does_not_fit(index, tiny, tiny_folder, tiny
     path = tmp_path / "faq.index"
     index.save(path)
     tuned = SiameseBert(tiny_folder)
-    tuned.model.head.log_weights.data += 0.001
+    tuned.model.head.log_shares.data += 0.001
     for other in (tuned, SiameseBert(tiny_folders["bert"])):
         with pytest.raises(InputError, match="different model"):
             SearchIndex.load(path, other)

@@ -63,7 +63,7 @@ def test_quickstart_says_that_it_is_a_sample_and_never_overwrites(train, tmp_pat
 def test_what_learns(train, tiny_folders, encoder):
     train("--encoder", encoder, "--anchor", "--output_dir", "out")
     moved = changed("out", tiny_folders["bert"])
-    assert "head.log_weights" in moved
+    assert "head.log_shares" in moved
     assert ("encoder.encoder.layer.0.output.dense.weight" in moved) == (encoder != "frozen")
     assert ("encoder.encoder.layer.0.output.LayerNorm.weight" in moved) == (encoder == "tuned")
 
@@ -123,7 +123,7 @@ def test_binary_labels_leave_a_threshold(train, cli, tiny_folder, tmp_path):
 
 def test_two_stages_and_dialect_corpora(train, shared):
     flags = ["--recipe", "default", "--data_dir", shared / "data", "--max_steps", 3, "--cpu_bf16", "false"]
-    train(*flags, "--output_dir", "out", "--trained_part_dir", "part")
+    train(*flags, "--first_stage", "default-adapters", "--output_dir", "out", "--trained_part_dir", "part")
     config = SiameseBert("out").config
     assert [run["recipe"] for run in config.provenance["training"]] == ["default-adapters", "default"]
     assert (config.adapter_rank, config.without) == (0, [])
@@ -136,10 +136,11 @@ def test_a_misspelt_text_is_anchored_to_its_right_spelling(tiny):
     corpus = load_corpus("sample").select(range(8))
     examples = Examples(tiny)
     rows = examples.training_dataset([corpus], [1], batch=1, misspelt=1).to_list()
-    examples.cache_anchors()
+    examples.cache_anchors(tiny)
     batch = examples(rows)
-    right = tiny.scorer.prepare(tiny.reader.read([text for pair in corpus.texts for text in pair], str))
-    closest = (batch["anchors"] @ right.pooled.T).max(1)
+    ids, states = tiny.scorer.encode(tiny.reader.read([text for pair in corpus.texts for text in pair], str))
+    right = torch.nn.functional.normalize((states * (ids != tiny.config.pad_token_id)[..., None]).sum(1))
+    closest = (batch["anchors"] @ right.T).max(1)
     assert closest.values.min() > 0.9999
     assert sorted(closest.indices.tolist()) == list(range(16))
     assert not set("أإة") & set(tiny.tokenizer.decode(batch["input_ids"].flatten()))
@@ -147,13 +148,13 @@ def test_a_misspelt_text_is_anchored_to_its_right_spelling(tiny):
 
 def test_a_folder_is_not_overwritten_by_accident(train, cli, backbones, tmp_path):
     train("--output_dir", "out")
-    first = weights("out")["head.log_weights"]
+    first = weights("out")["head.log_shares"]
     command = ["train", "--backbone", backbones["bert"], "--output_dir"]
     assert "holds a finished run" in cli(*command, "out").err
     assert "holds other files" in cli(*command, tmp_path, "--overwrite_output_dir").err
-    assert torch.equal(weights("out")["head.log_weights"], first)
+    assert torch.equal(weights("out")["head.log_shares"], first)
     train("--output_dir", "out", "--overwrite_output_dir", "--seed", 7)
-    assert not torch.equal(weights("out")["head.log_weights"], first)
+    assert not torch.equal(weights("out")["head.log_shares"], first)
 
 
 @pytest.mark.parametrize(

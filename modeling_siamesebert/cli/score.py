@@ -19,6 +19,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help="where the rows go (default: CSV on stdout)"
     )
+    parser.add_argument("--explain", action="store_true", help="also say where the texts differ")
     add_model_arguments(parser)
     add_read_arguments(parser)
     parser.set_defaults(run=run)
@@ -36,7 +37,10 @@ def run(arguments: argparse.Namespace) -> None:
         if not text.strip():
             raise InputError(f"the {which} text is empty")
         refuse_file_name(text, "--input")
-    print(f"{load_model(arguments).predict([arguments.texts])[0]:.2f}")
+    model = load_model(arguments)
+    print(
+        model.explain(*arguments.texts) if arguments.explain else f"{model.predict([arguments.texts])[0]:.2f}"
+    )
 
 
 def _score_file(arguments: argparse.Namespace) -> None:
@@ -50,9 +54,10 @@ def _score_file(arguments: argparse.Namespace) -> None:
 
         team = Team(arguments.device)
         arguments.device = team.device
-        scored = scored_rows(load_model(arguments), rows, team)
+        scored = scored_rows(load_model(arguments), rows, team, arguments.explain)
         if team.rank == 0:
             logger.info("%s", rows.compared)
-            write_rows(arguments.output, [*rows.header, added_column(rows.header, "similarity")], scored)
+            added = [added_column(rows.header, name) for name in ("similarity", "differences")]
+            write_rows(arguments.output, [*rows.header, *added[: 1 + arguments.explain]], scored)
         else:
             deque(scored, maxlen=0)  # The first rank writes, but every rank takes its share of the scoring.

@@ -83,9 +83,10 @@ def heat_map(alignment: Alignment) -> str:
     """A table rather than a picture, so that the browser joins and orders the Arabic."""
     words_a, words_b = alignment.words_a[:MAX_WORDS], alignment.words_b[:MAX_WORDS]
     rows = ["<th></th>" + "".join(_word(word, "col") for word in words_b)]
-    for word, weights in zip(words_a, alignment.weights[:MAX_WORDS, :MAX_WORDS], strict=True):
+    matches = (alignment.weights * alignment.strengths[:, None])[:MAX_WORDS, :MAX_WORDS]
+    for word, weights in zip(words_a, matches, strict=True):
         rows.append(_word(word, "row") + "".join(map(_cell, weights)))
-    note = "Each row shows how a word of the first text spreads its attention over the second."
+    note = "Each row shows which word of the second text a word of the first is matched with, and how well."
     if max(alignment.weights.shape) > MAX_WORDS:
         note += f" Only the first {MAX_WORDS} words of each text are drawn."
     table = "".join(f"<tr>{row}</tr>" for row in rows)

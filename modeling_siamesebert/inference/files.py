@@ -8,6 +8,7 @@ import torch
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.reading import Row, Rows
+from modeling_siamesebert.inference.scored_pair import ScoredPair
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
 
@@ -36,16 +37,16 @@ class Team:
         return gather_object([share])
 
 
-def scored_rows(model: SiameseBert, rows: Rows, team: Team) -> Iterator[list[object]]:
-    """Each row's cells and then its score, which is `None` where a side is empty.
+def scored_rows(model: SiameseBert, rows: Rows, team: Team, explain: bool = False) -> Iterator[list[object]]:
+    """Each row's cells, its score (`None` where a side is empty) and, to `explain`, its differences.
 
     Every row is checked before any is scored, so a text past the limit is refused at once.
     """
     total = sum(len(_tokenize(model, rows.name, block)) for block in _blocks(rows))
-    return _score(model, rows, total, team)
+    return _score(model, rows, total, team, explain)
 
 
-def _score(model: SiameseBert, rows: Rows, total: int, team: Team) -> Iterator[list[object]]:
+def _score(model: SiameseBert, rows: Rows, total: int, team: Team, explain: bool) -> Iterator[list[object]]:
     empty = 0
     with progress_bar(total, "rows", None if team.rank == 0 else False) as bar:
         for block in _blocks(rows):
@@ -57,7 +58,10 @@ def _score(model: SiameseBert, rows: Rows, total: int, team: Team) -> Iterator[l
             shares = team.gather(model.model.expected_scores(logits).tolist())
             scores = (shares[index % team.size][index // team.size] for index in range(len(filled)))
             for row, pair in zip(block, pairs, strict=True):
-                yield [*row.cells, round(next(scores), 3) if all(pair) else None]
+                cells = [*row.cells, round(next(scores), 3) if all(pair) else None]
+                if explain and team.rank == 0:
+                    cells.append("; ".join(map(str, ScoredPair(model.scorer, row.texts, pair).differences())))
+                yield cells
     if empty and team.rank == 0:
         logger.warning("%d of %d rows had an empty side and got no score", empty, total)
 

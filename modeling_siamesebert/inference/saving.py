@@ -23,7 +23,8 @@ _CORE = {_CONFIG, _WEIGHTS, "tokenizer.json"}
 # Left beside a new model, these would be loaded with it or in its place.
 _PARTS = (
     *_CORE,
-    *("model.onnx", "model_int8.onnx", "model-*-of-*.safetensors", "model.safetensors.index.json"),
+    *("model.onnx", "model_int8.onnx", "onnx_scorer.py", "reading.json"),
+    *("model-*-of-*.safetensors", "model.safetensors.index.json"),
     *("pytorch_model.bin", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
 )
 _ENDPOINT = {"handler.py", "requirements.txt"}

@@ -33,7 +33,7 @@ class Scorer:
         self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype
     ) -> None:
         self.model: Any = model
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         # The paper's head reads no words, and that of format 1 does so in its own way.
         self.reads = "lists" in dict(model.head.named_buffers())
         self.dtype = dtype
@@ -55,7 +55,7 @@ class Scorer:
 
     @cached_property
     def _shipped_reader(self) -> TokenReader:
-        return load_reader(shipped_lists(self._tokenizer))
+        return load_reader(shipped_lists(self.tokenizer))
 
     def lay_out(self, text: Tokens) -> list[int]:
         return lay_out(text, self.reader.breaks(text) if self.reads else (), self.model.config)

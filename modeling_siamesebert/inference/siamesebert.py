@@ -10,10 +10,11 @@ from transformers import TokenizersBackend
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.inference.explanation import Alignment, Explanation, ScoredPair
+from modeling_siamesebert.inference.explanation import Alignment, Explanation
 from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
 from modeling_siamesebert.inference.loading import load, names_default
 from modeling_siamesebert.inference.saving import remember_origin, save
+from modeling_siamesebert.inference.scored_pair import ScoredPair
 from modeling_siamesebert.inference.scorer import Prepared, Scorer
 from modeling_siamesebert.inference.signature import Signature, sign
 from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, flatten_pairs
@@ -213,7 +214,7 @@ class SiameseBert:
 
     def _scored_pair(self, a: str, b: str) -> ScoredPair:
         tokens = self.reader.read([a, b], ["the first text", "the second text"].__getitem__)
-        return ScoredPair(self.scorer, self.tokenizer, (a, b), tokens)
+        return ScoredPair(self.scorer, (a, b), tokens)
 
     def _logits(self, pairs: Iterable[Sequence[str]], show_progress_bar: bool | None) -> torch.Tensor:
         tokens = self.reader.read(flatten_pairs(pairs), lambda index: f"pairs[{index // 2}][{index % 2}]")

@@ -18,7 +18,7 @@ NOISE_DIRECTIONS = 8
 _TOP = LEVELS - 1
 _TINY = 1e-6
 # A conflict between near copies takes this share off the part of their score above the floor.
-_CONFLICT_COST, _CONFLICT_FLOOR = 0.8, 2.0
+_CONFLICT_COST, _CONFLICT_FLOOR = 0.8, 1.5
 # A sentence has a counterpart if their cosine is above the second figure, and none below the first.
 _UNRELATED, _COUNTERPART = 0.35, 0.6
 _MANY_SENTENCES = 4

@@ -14,16 +14,18 @@ from .quantities import Quantity, QuantityReader
 from .words import Entry, Lexicon, Phrase, rows_of
 
 _WORD = re.compile(
-    r"""(?P<link> (?:https?://|www\.)\S+ | (?<!\S)@\w+ )
-    | (?P<code> (?<![\w-]) (?:ab|[a-z]) (?:\+\+|[-+#−]) (?![\w+-]) | [\w.+-]{1,64}@[\w.-]*\w )  # B-, C++, addresses
-    | (?P<face> :-?[()] (?!\w) | [^\w\s!-~،؛؟«»\u2010-\u206f] )
-    | \d+(?:[.,،]\d+)* | [^\W\d_]+(?:['’][a-z]+)? | [%$]""",
+    r"""(?P<link> (?:https?://|www\.|(?<!\S)[a-z.-]{1,40}\.[a-z]{2,7}/)\S+ | (?<!\S)@\w+ )
+    | (?P<code> (?<![\w-])(?:ab|[a-z])(?:\+\+|[-+\#])(?![\w+-])  # B-, C++
+              | (?<![\w.+-])[a-z\d_.+-]+@[\w.-]*\w )
+    | (?P<face> :-?[()](?!\w) | [^\w\s!-~،؛؟«»\u2010-\u206f\ufffd] )
+    | \d+(?:[.,،]\d+)* | (?:[وفبل]?(?:عبد\ (?=ال)|ابو\ ))?[^\W\d_]+(?:['’][a-z]+)? | [%$\ufffd]""",
     re.VERBOSE,
 )
 # Not after a single letter, as in د. or U.S., nor inside a number or a link.
 _SENTENCE_END = re.compile(r"(?:(?<=\w\w)|(?<=[\d\s)\"'»”%]))[.!?؟]{1,9}[)\"'»”]?(?= \S)")
 _TITLE = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|no|vs|inc|corp|co|sen|gov|gen|jr)$", re.IGNORECASE)
 _PAUSE = re.compile(r"[،؛,;:](?= \S)")
+_UNSPELT = str.maketrans("", "", "'’ ")
 _SPACE = re.compile(" ")
 _ARABIC, _LATIN = re.compile("[ء-ي]"), re.compile("[a-z]")
 _BLOOD_TYPES = ("A", "B", "O", "AB")
@@ -49,7 +51,7 @@ class Fact(NamedTuple):
 
     kind: str  # negation, quantity or name
     words: range
-    value: Quantity | Phrase | None = None
+    value: Quantity | Phrase | bool | None = None  # For a negator, whether a verb follows.
     is_sure: bool = True
 
 
@@ -94,7 +96,7 @@ class Reader:
         self._quantities = QuantityReader(*(rows_of(lists.get(name, "")) for name in ("numbers", "units")))
 
     def read(self, text: str) -> Reading:
-        folded = fold(text)
+        folded = fold(text.replace("ئو", "ؤو"))  # شئون is شؤون.
         found = list(_WORD.finditer(folded)) or list(re.finditer(r"\S+", folded))
         words = list(map(self._word, found))
         faces = {index for index, match in enumerate(found) if match.lastgroup == "face"}
@@ -123,7 +125,7 @@ class Reader:
         return _reading(words, [range(*ends) for ends in pairwise(firsts) if ends[0] < ends[1]], facts)
 
     def _word(self, match: re.Match[str]) -> Word:
-        spelling = match[0].replace("'", "").replace("’", "") or match[0]
+        spelling = match[0].translate(_UNSPELT) or match[0]
         entry = self._lexicon.look_up(spelling)
         return Word(match.start(), match.end(), spelling, entry, entry.keys, entry.weight, spelling)
 
@@ -142,28 +144,41 @@ class Reader:
     def _amounts(self, text: str, words: list[Word]) -> Iterator[Fact]:
         for quantity in self._quantities.find(text):
             if span := range(_first_after(words, quantity.start), _first_after(words, quantity.end)):
+                # A sign or a bound is no word, but belongs to what is quoted.
+                first, last = words[span[0]], words[span[-1]]
+                first.start, last.end = min(first.start, quantity.start), max(last.end, quantity.end)
                 yield Fact("quantity", span, quantity)
 
     def _negations(self, text: str, words: list[Word]) -> Iterator[Fact]:
         for index, word in enumerate(words):
-            if not word.entry.roles & {"sure", "doubtful"}:
+            if word.entry.roles.isdisjoint(("sure", "doubtful")):
                 continue
-            before = words[index - 1].entry.roles if index else frozenset()
-            after = words[index + 1] if index + 1 < len(words) else None
-            if after and "cancelling" in after.entry.roles:
+            span, is_sure, following = (
+                range(index, index + 1),
+                "sure" in word.entry.roles,
+                words[index + 1 : index + 7],
+            )
+            if not following:
+                yield Fact("negation", span, None, is_sure)
                 continue
-            is_sure = "sure" in word.entry.roles
-            if word.spelling in ("لا", "no") and after and text[word.end : after.start].strip(' "«'):
-                continue  # An answer, as in لا، أريد غيره.
-            if not is_sure and after and "relative" not in before:
-                is_asking = index == 0 and text.endswith(("؟", "?"))
-                is_verb = not is_asking and self._lexicon.is_verb(after.spelling)
-                is_sure = (
-                    word.spelling == "no"
-                    or "denied" in after.entry.roles
-                    or (is_verb and word.spelling.endswith(("ما", "لم")))
-                )
-            yield Fact("negation", range(index, index + 1), None, is_sure)
+            after = following[0]
+            is_answer = word.spelling in ("لا", "no") and text[word.end : after.start].strip(
+                ' "«'
+            )  # لا، أريد غيره
+            if is_answer or "cancelling" in after.entry.roles:
+                continue
+            is_relative = index and "relative" in words[index - 1].entry.roles
+            denies_verb = (
+                not is_relative
+                and word.spelling.endswith(("ما", "لم", "لا"))
+                and self._lexicon.is_verb(after.spelling)
+            )
+            # Further in, ما before a verb mostly means "that which"; opening a question, it means "what".
+            opens = index < 2 and after.spelling[0] != "ا" and not text.endswith(("؟", "?"))
+            is_sure |= word.spelling == "no" or (not is_relative and "denied" in after.entry.roles)
+            is_sure |= denies_verb and (opens or after.spelling.endswith("ش") or word.spelling == "ولا")
+            excepts = any(other.spelling in ("الا", "سوي") for other in following)  # لم يحضر إلا خمسة
+            yield Fact("negation", span, denies_verb and not excepts, is_sure and not excepts)
 
 
 def _mark(words: list[Word], fact: Fact) -> None:
@@ -178,9 +193,9 @@ def _mark(words: list[Word], fact: Fact) -> None:
         keys = {fact.value.value, *map(" ".join, fact.value.readings)}
         plain = f"{fact.value.value} {fact.value.unit}".strip()
     elif isinstance(fact.value, Phrase):
-        keys, plain = {fact.value.key}, fact.value.key if fact.is_sure else None
+        keys, plain = {fact.value.key}, fact.value.key if fact.is_sure else ""
     else:
-        keys, plain = {"not"} if fact.is_sure else set(), None
+        keys, plain = {"not"} if fact.is_sure else set(), ""
     for index, word in enumerate(words):
         word.keys |= {f"={key}" for key in keys}
         if plain:
@@ -198,7 +213,8 @@ def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Re
         trigrams.update(dict.fromkeys(_trigrams(word.plain), word.weight))
     typed = "".join(word.spelling for word in said)
     arabic, latin = len(_ARABIC.findall(typed)), len(_LATIN.findall(typed))
-    plain = " ".join(word.plain for word in words if word.plain)
+    # Without the spaces between words, which people put where they like.
+    plain = "".join(word.plain if word.plain.isalpha() else f" {word.plain} " for word in words if word.plain)
     return Reading(
         words,
         sentences,

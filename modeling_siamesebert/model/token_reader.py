@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .differences import compare
-from .layout import padded
+from .layout import lay_out, pack, padded
 from .reading import Reader, Reading, sentence_starts
 
 # Ends a piece that WordPiece always takes for a word of its own, such as the point of 2.5.
@@ -123,3 +123,16 @@ def pair_arrays(
     bits = np.frombuffer(b"".join(partners), np.uint8).reshape(len(first), widths[0], size)
     synonyms = np.unpackbits(bits, 2, widths[1], "little")
     return PairArrays(synonyms, *np.array(figures, np.float32).T.copy())
+
+
+def graph_inputs(texts: list[list[int]], config: Any, reader: TokenReader | None) -> dict[str, np.ndarray]:
+    """All that an exported graph takes, for the first texts of some pairs followed by their second ones."""
+    rows = [lay_out(text, reader.breaks(text) if reader else (), config) for text in texts]
+    ids = padded(rows, config.pad_token_id)
+    inputs = {"ids": ids, **pack(ids, config)._asdict()}
+    if reader:
+        read, pairs = list(map(reader.read, rows)), len(rows) // 2
+        arrays = text_arrays(read)
+        widths = (arrays.weights.shape[1],) * 2
+        inputs |= arrays._asdict() | pair_arrays(read[:pairs], read[pairs:], widths, config.without)._asdict()
+    return inputs

@@ -1,9 +1,10 @@
-"""The whole scorer as an ONNX graph, for use with only onnxruntime and tokenizers."""
+"""The encoder and the head as an ONNX graph, for `onnx_scorer.py` to run."""
 
 import logging
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,21 +12,40 @@ from torch import Tensor, nn
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.model.layout import Packed
+from modeling_siamesebert.model.token_reader import PairArrays, TextArrays, graph_inputs
 
-_INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
-_EXAMPLES = (["وصل القطار متأخرا", "نعم", "طفل يقرأ"], ["تأخر وصول القطار إلى المحطة", "لا", "ولد يطالع"])
+_EXAMPLES = (
+    ["وصل القطار متأخرا جدا. ثم نزل منه كل الركاب. وبقي السائق وحده هناك.", "نعم " * 40, "طفل يقرأ"],
+    ["تأخر وصول القطار إلى المحطة", "لا", "ولد يطالع"],
+)
 
 
-class _Scorer(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
+class _Graph(nn.Module):
+    """The tensor part of a model's `forward`."""
+
+    def __init__(self, model: Any, names: list[str]) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.names = model, names
 
-    def forward(
-        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        output = self.model(input_ids, attention_mask, token_type_ids)
-        return output.scores, output.logits
+    def forward(self, arrays: list[Tensor]) -> tuple[Tensor, Tensor]:
+        inputs, head = dict(zip(self.names, arrays, strict=True)), self.model.head
+        if "token_type_ids" in inputs:  # In format 1, all of it is.
+            output = self.model(**inputs)
+            return output.scores, output.logits
+
+        def named(group: Any) -> Any:
+            return group(*(inputs[name] for name in group._fields))
+
+        ids, states = inputs["ids"], self.model.encode_packed(named(Packed))
+        reads = "synonyms" in inputs
+        texts = head.embed(ids, states, named(TextArrays)) if reads else head.prepare(ids, states)
+        a, b = (
+            type(texts)(*(f if f is None else f.unflatten(0, (2, -1))[side] for f in texts))
+            for side in (0, 1)
+        )
+        logits, _ = head.compare(a, b, named(PairArrays)) if reads else head(a, b)
+        return self.model.expected_scores(logits), logits
 
 
 def check_onnx_extra() -> None:
@@ -34,22 +54,30 @@ def check_onnx_extra() -> None:
 
 
 def write_onnx(model: SiameseBert, folder: Path) -> None:
-    """Write model.onnx, which takes any number of pairs of any length.
+    """Write model.onnx, which takes any number of pairs of any length, and the files that run it.
 
     Example:
         >>> export_model(SiameseBert(), "my-model", [write_onnx])
     """
-    encoding = model.tokenizer(*_EXAMPLES, padding=True, return_tensors="pt").to(model.model.device)
-    sizes = {0: torch.export.Dim("pairs"), 1: torch.export.Dim("tokens")}
+    reader = model.scorer.reader if model.scorer.reads else None
+    if model.config.format_version == 1:
+        inputs = dict(model.tokenizer(*_EXAMPLES, padding=True, return_tensors="np"))
+    else:
+        texts = model.reader.read([*_EXAMPLES[0], *_EXAMPLES[1]], str)
+        inputs = graph_inputs(list(map(list, texts)), model.config, reader)
+    arrays = [torch.from_numpy(array).to(model.model.device) for array in inputs.values()]
+    if reader:
+        (folder / "reading.json").write_bytes(reader.data)
+    (folder / "onnx_scorer.py").write_bytes(Path(__file__).with_name("onnx_scorer.py").read_bytes())
     logging.disable(logging.WARNING)
     try:
         with quiet(), warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
-                _Scorer(model.model).eval(),
-                tuple(encoding[name] for name in _INPUTS),
-                input_names=_INPUTS,
+                _Graph(model.model, list(inputs)).eval(),
+                (arrays,),
+                input_names=list(inputs),
                 output_names=["scores", "logits"],
-                dynamic_shapes=[sizes] * len(_INPUTS),
+                dynamic_shapes=[[[torch.export.Dim.AUTO] * array.ndim for array in arrays]],
                 verbose=False,
             )
     finally:

@@ -127,7 +127,7 @@ def _parameter_groups(
     for name, parameter in model.model.named_parameters():
         if parameter.requires_grad:
             rate = (name.startswith("head.") and recipe.head_learning_rate) or arguments.learning_rate
-            decays = parameter.ndim > 1 and not name.endswith("log_weights")
+            decays = parameter.ndim > 1 and not name.endswith("log_weights")  # A table in format 1.
             groups.setdefault((rate, arguments.weight_decay * decays), []).append(parameter)
     return [
         {"params": members, "lr": rate, "weight_decay": decay} for (rate, decay), members in groups.items()

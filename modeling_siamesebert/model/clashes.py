@@ -1,0 +1,214 @@
+"""The ways in which two sentences can say different things in nearly the same words."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from .quantities import Quantity, agree
+from .reading import Fact, Reading
+from .words import Phrase
+
+_SCOPE = 3  # The words after a negator that it may deny.
+
+
+class Clash(NamedTuple):
+    """A difference, with the positions of the words concerned on each side."""
+
+    kind: str  # negation, quantity, opposite, name or order
+    a: tuple[int, ...]
+    b: tuple[int, ...]
+
+
+class Sentence:
+    """A sentence, as it stands to one sentence of the other text."""
+
+    def __init__(self, reading: Reading, span: range, partners: list[int], other: range) -> None:
+        self.span, self.words, bits = span, reading.words, bits_of(other)
+        self.partners = {index: partners[index] & bits for index in span}
+        self._facts = [fact for fact in reading.facts if fact.words.start in span]
+
+    def facts(self, kind: str) -> list[Fact]:
+        return [fact for fact in self._facts if fact.kind == kind]
+
+    def unmatched(self) -> list[int]:
+        return [index for index, bits in self.partners.items() if not bits and not self.words[index].is_aside]
+
+    def name_kinds(self, index: int) -> set[str]:
+        return {f.value.kind for f in self._facts if isinstance(f.value, Phrase) and index in f.words}
+
+
+def bits_of(span: range) -> int:
+    return (1 << span.stop) - (1 << span.start)
+
+
+def find_clashes(a: Sentence, b: Sentence) -> tuple[list[Clash], list[Clash]]:
+    """The differences, and the words that match because two differences cancel out."""
+    opposites, swaps = _opposites(a, b), list(_swaps(a, b))
+    turned = [Clash(kind, there, here) for kind, here, there in opposites]
+    negations = [*_negations(a, b, opposites), *(Clash(k, y, x) for k, x, y in _negations(b, a, turned))]
+    # "Not dangerous" is close to "safe", and "A is taller than B" is "B is shorter than A".
+    cancelled = [n for n in negations if any({*n.a} & {*o.a} and {*n.b} & {*o.b} for o in opposites)]
+    if cancelled:
+        negations = [negation for negation in negations if negation not in cancelled]
+        opposites = [o for o in opposites if not any({*n.a} & {*o.a} or {*n.b} & {*o.b} for n in cancelled)]
+    elif opposites and swaps:
+        cancelled, opposites, swaps = opposites, [], []
+    return [*negations, *_quantities(a, b), *opposites, *_names(a, b), *swaps], cancelled
+
+
+def _negations(a: Sentence, b: Sentence, opposites: list[Clash]) -> Iterator[Clash]:
+    """Where `a` denies what `b` states, or its opposite."""
+    theirs = b.facts("negation")
+    # A negator that may be another word counts as one if nothing else differs.
+    is_copy = len(a.unmatched()) + len(b.unmatched()) <= 1
+    ours = [f.words.start for f in a.facts("negation") if f.is_sure or (is_copy and f.value)]
+    if len(ours) <= sum(fact.is_sure for fact in theirs):
+        return
+    denied = sum(
+        {1 << fact.words.start + step for fact in theirs for step in range(_SCOPE + 1 if fact.is_sure else 2)}
+    )
+    for negator in ours:
+        scope = [i for i in range(negator, negator + _SCOPE + 1) if i in a.span]
+        said = [
+            i
+            for i in scope
+            if not a.words[i].entry.is_grammar and (i > negator or a.words[i].entry.is_negated)
+        ]
+        opposed = [(i, o.b) for i in said for o in opposites if i in o.a]
+        stated = [i for i in said[: 1 if len(a.span) > 8 else 2] if a.partners[i]]
+        if opposed and not denied >> opposed[0][1][0] & 1:
+            yield Clash("negation", tuple(range(negator, opposed[0][0] + 1)), opposed[0][1])
+        elif not said and not theirs and (is_copy or len(a.span) == 1):
+            yield Clash("negation", (negator,), ())
+        elif stated and not a.partners[stated[0]] & denied:
+            yield Clash(
+                "negation", tuple(range(negator, stated[0] + 1)), (a.partners[stated[0]].bit_length() - 1,)
+            )
+
+
+def _opposites(a: Sentence, b: Sentence) -> list[Clash]:
+    """One side has more of one pole, and the other more of the other."""
+    ours, theirs = _poles(a), _poles(b)
+    found = set()
+    for pole, words in ours.items():
+        others = theirs.get(pole ^ 1, [])
+        if len(words) > len(theirs.get(pole, ())) and len(others) > len(ours.get(pole ^ 1, ())):
+            here, there = (
+                [i for i in own if not side.partners[i]] for side, own in ((a, words), (b, others))
+            )
+            x, y = (here or words)[0], (there or others)[0]
+            # A word as common as من is an opposite only before the same word.
+            is_common = a.words[x].entry.is_grammar or b.words[y].entry.is_grammar
+            if (here or there) and (not is_common or a.partners.get(x + 1, 0) >> y + 1 & 1):
+                found.add(Clash("opposite", (x,), (y,)))
+    return sorted(found)
+
+
+def _poles(sentence: Sentence) -> dict[int, list[int]]:
+    poles: dict[int, list[int]] = {}
+    for index in sentence.span:
+        for pole in sentence.words[index].entry.poles:
+            poles.setdefault(pole, []).append(index)
+    return poles
+
+
+def _quantities(a: Sentence, b: Sentence) -> Iterator[Clash]:
+    """Each side has an amount that the other lacks. One that only adds an amount contradicts nothing."""
+    ours, theirs = a.facts("quantity"), b.facts("quantity")
+    if (here := _lacking(ours, theirs)) and (there := _lacking(theirs, ours)):
+        yield Clash("quantity", _words(here), _words(there))
+    else:
+        yield from (Clash("quantity", (i,), (j,)) for i, j in _duals(a, b, here))
+        yield from (Clash("quantity", (i,), (j,)) for j, i in _duals(b, a, _lacking(theirs, ours)))
+
+
+def _duals(a: Sentence, b: Sentence, lacking: list[Fact]) -> Iterator[tuple[int, int]]:
+    """A noun in the dual, where the other sentence has it in the singular and does not count it."""
+    counted = {
+        index for fact in b.facts("quantity") for index in range(fact.words.start, fact.words.stop + 1)
+    }
+    for fact in lacking:
+        if len(fact.words) == 1 and (dual := a.words[fact.words.start].spelling).endswith(("ان", "ين")):
+            singulars = (dual[:-2], dual[:-2] + "ا", dual[:-3] + "ه")
+            yield from (
+                (fact.words.start, j) for j in b.span if b.words[j].spelling in singulars and j not in counted
+            )
+
+
+def _lacking(ours: list[Fact], theirs: list[Fact]) -> list[Fact]:
+    amounts = [fact.value for fact in theirs if isinstance(fact.value, Quantity)]
+    return [f for f in ours if isinstance(f.value, Quantity) and not any(agree(f.value, x) for x in amounts)]
+
+
+def _names(a: Sentence, b: Sentence) -> Iterator[Clash]:
+    """Each side names something of one kind that the other does not, or puts another name in its place."""
+    ours, theirs = _strangers(a), _strangers(b)
+    kinds = sorted(ours.keys() & theirs.keys())
+    yield from (Clash("name", _words(ours[kind]), _words(theirs[kind])) for kind in kinds)
+    here, there = a.unmatched(), b.unmatched()
+    if not kinds and len(here) == len(there) == 1 and here[0] - a.span.start == there[0] - b.span.start:
+        x, y = a.words[here[0]], b.words[there[0]]
+        named = bool(a.name_kinds(here[0])), bool(b.name_kinds(there[0]))
+        # Two words that no list knows are names too, unless one is the other mistyped.
+        may_name = all(
+            is_name or not word.entry.is_listed for is_name, word in zip(named, (x, y), strict=True)
+        )
+        is_slip = len(set(x.spelling) ^ set(y.spelling)) <= 2
+        if all(named) or (may_name and not is_slip and (x.spelling + y.spelling).isalpha()):
+            yield Clash("name", (here[0],), (there[0],))
+
+
+def _strangers(sentence: Sentence) -> dict[str, list[Fact]]:
+    """The sure names that the other sentence lacks, by kind."""
+    strangers: dict[str, list[Fact]] = {}
+    for fact in sentence.facts("name"):
+        if (
+            isinstance(fact.value, Phrase)
+            and fact.is_sure
+            and not all(sentence.partners.get(i) for i in fact.words)
+        ):
+            strangers.setdefault(fact.value.kind, []).append(fact)
+    return strangers
+
+
+def _swaps(a: Sentence, b: Sentence) -> Iterator[Clash]:
+    """Two phrases that trade places while all else stays, as in "from A to B" and "from B to A"."""
+    runs: list[list[tuple[int, int]]] = []  # Of words that follow one another on both sides.
+    for i, bits in a.partners.items():
+        j = bits.bit_length() - 1
+        if bits.bit_count() == 1 and b.partners[j].bit_count() == 1:
+            if not runs or runs[-1][-1] != (i - 1, j - 1):
+                runs.append([])
+            runs[-1].append((i, j))
+    order = sorted(runs, key=lambda run: run[0][1])
+    moved = [place for place, run in enumerate(runs) if run is not order[place]]
+    if len(moved) != 2 or moved[1] - moved[0] > 2:
+        return
+    first, *middle, last = traded = runs[moved[0] : moved[1] + 1]
+    # Nothing else stands among them.
+    for side, sequence in enumerate((traded, traded[::-1])):
+        if any(later[0][side] != run[-1][side] + 1 for run, later in pairwise(sequence)):
+            return
+    (i, j), (k, _) = first[0], last[0]
+    if middle:
+        # يلغي between them is not إلغاء, which takes its words the other way round.
+        is_same = all(a.words[x].spelling[0] == b.words[y].spelling[0] for x, y in middle[0])
+        is_joined = any("joiner" in a.words[x].entry.roles for x, _ in middle[0])
+        has_roles = is_same and not is_joined
+    else:
+        # After a verb, the first of two nouns is the one that acts.
+        is_clause = len(a.span) == len(b.span) == 3 and i - a.span.start == 1
+        has_roles = len(first) == len(last) == 1 and (
+            bool(a.name_kinds(i) & a.name_kinds(k))
+            or (is_clause and all(a.words[x].spelling[:2] == "ال" for x in (i, k)))
+        )
+    ends = [(a, i), (a, k), (b, j), (b, last[0][1])]
+    is_list = any(side.words[x].entry.is_joined for side, x in ends)
+    is_grammar = any(all(a.words[x].entry.is_grammar for x, _ in run) for run in (first, last))
+    if has_roles and not is_list and not is_grammar:
+        links = [link for run in traded for link in run]
+        yield Clash("order", tuple(x for x, _ in links), tuple(sorted(y for _, y in links)))
+
+
+def _words(facts: Iterable[Fact]) -> tuple[int, ...]:
+    return tuple(sorted({index for fact in facts for index in fact.words}))
