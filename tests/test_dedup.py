@@ -164,7 +164,7 @@ def test_dedup_drops_exactly_the_direct_matches_with_kept_rows(tiny, texts, thre
         assert match < place
         assert threshold <= score == pytest.approx(tiny.predict([(texts[place], texts[match])])[0], abs=0.01)
     kept = [texts[place] for place in result.kept if texts[place]]
-    comparable = [(a, b) for i, a in enumerate(kept) for b in kept[:i] if not deduplication._may_differ(a, b)]
+    comparable = [(a, b) for i, a in enumerate(kept) for b in kept[:i] if not tiny.explain(a, b).differences]
     assert (tiny.predict(comparable) < threshold + 0.01).all()
 
 
@@ -197,13 +197,17 @@ def test_dedup_command(cli, tiny_folder, tmp_path, threshold):
         ["ترجم من العربية للإنجليزية", "ترجم من الإنجليزية للعربية"],
         ["الضغط 120/80", "الضغط 80/120"],
         ["الموعد 3/4/2024", "الموعد 4/3/2024"],
-        ["رغب في العمل", "رغب عن العمل"],
+        ["عُمان بلد جميل", "عَمّان بلد جميل"],
         ["كيف أرسل المال إلى حسابي في البنك؟", "كيف أرسل المال من حسابي في البنك؟"],
     ],
 )
 def test_another_order_or_preposition_stays_at_any_threshold(real, texts):
     for threshold in (None, 2, 4.99):
         assert deduplicate(real, texts, threshold).kept == (0, 1)
+
+
+def test_by_default_any_other_preposition_stays(real):
+    assert deduplicate(real, ["رغب في العمل", "رغب عن العمل"]).kept == (0, 1)
 
 
 def test_swapped_roles_stay_but_a_paraphrase_goes(real):

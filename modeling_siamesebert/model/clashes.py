@@ -43,7 +43,8 @@ def bits_of(span: range) -> int:
 
 def find_clashes(a: Sentence, b: Sentence) -> tuple[list[Clash], list[Clash]]:
     """The differences, and the words that match because two differences cancel out."""
-    opposites, swaps = _opposites(a, b), list(_swaps(a, b))
+    opposites = _opposites(a, b)
+    swaps = list(_swaps(a, b, {clash.a[0]: clash.b[0] for clash in opposites}))
     turned = [Clash(kind, there, here) for kind, here, there in opposites]
     negations = [*_negations(a, b, opposites), *(Clash(k, y, x) for k, x, y in _negations(b, a, turned))]
     # "Not dangerous" is close to "safe", and "A is taller than B" is "B is shorter than A".
@@ -106,7 +107,7 @@ def _opposites(a: Sentence, b: Sentence) -> list[Clash]:
 
 def _poles(sentence: Sentence) -> dict[int, list[int]]:
     poles: dict[int, list[int]] = {}
-    for index in sentence.span:
+    for index in sorted({*sentence.span} - {*_words(sentence.facts("quantity"))}):
         for pole in sentence.words[index].entry.poles:
             poles.setdefault(pole, []).append(index)
     return poles
@@ -171,12 +172,12 @@ def _strangers(sentence: Sentence) -> dict[str, list[Fact]]:
     return strangers
 
 
-def _swaps(a: Sentence, b: Sentence) -> Iterator[Clash]:
+def _swaps(a: Sentence, b: Sentence, opposed: dict[int, int]) -> Iterator[Clash]:
     """Two phrases that trade places while all else stays, as in "from A to B" and "from B to A"."""
     runs: list[list[tuple[int, int]]] = []  # Of words that follow one another on both sides.
     for i, bits in a.partners.items():
-        j = bits.bit_length() - 1
-        if bits.bit_count() == 1 and b.partners[j].bit_count() == 1:
+        j = bits.bit_length() - 1 if bits else opposed.get(i, -1)
+        if j >= 0 and bits.bit_count() == b.partners[j].bit_count() <= 1:
             if not runs or runs[-1][-1] != (i - 1, j - 1):
                 runs.append([])
             runs[-1].append((i, j))
@@ -192,16 +193,16 @@ def _swaps(a: Sentence, b: Sentence) -> Iterator[Clash]:
     (i, j), (k, _) = first[0], last[0]
     if middle:
         # يلغي between them is not إلغاء, which takes its words the other way round.
-        is_same = all(a.words[x].spelling[0] == b.words[y].spelling[0] for x, y in middle[0])
+        is_same = all(x in opposed or a.words[x].spelling[0] == b.words[y].spelling[0] for x, y in middle[0])
         is_joined = any("joiner" in a.words[x].entry.roles for x, _ in middle[0])
         has_roles = is_same and not is_joined
     else:
-        # After a verb, the first of two nouns is the one that acts.
+        # Of two nouns the first acts, and of two names too. Or a ل stays where it was: من العربية للتركية.
         is_clause = len(a.span) == len(b.span) == 3 and i - a.span.start == 1
-        has_roles = len(first) == len(last) == 1 and (
-            bool(a.name_kinds(i) & a.name_kinds(k))
-            or (is_clause and all(a.words[x].spelling[:2] == "ال" for x in (i, k)))
-        )
+        are_nouns = is_clause and a.words[i].spelling[:2] == a.words[k].spelling[:2] == "ال"
+        keeps_prefix = a.words[k].spelling[0] == b.words[j].spelling[0] == "ل" != a.words[i].spelling[0]
+        are_names = bool(a.name_kinds(i) & a.name_kinds(k))
+        has_roles = len(first) == len(last) == 1 and (are_nouns or are_names or keeps_prefix)
     ends = [(a, i), (a, k), (b, j), (b, last[0][1])]
     is_list = any(side.words[x].entry.is_joined for side, x in ends)
     is_grammar = any(all(a.words[x].entry.is_grammar for x, _ in run) for run in (first, last))

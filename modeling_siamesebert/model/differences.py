@@ -10,6 +10,7 @@ from .reading import Reading
 # The share of two sentences' other words that match. Below the first, they are not about one thing;
 # between the other two, a difference goes from saying nothing to deciding the score.
 _RELATED, _FAR, _NEAR = 0.3, 0.45, 0.85
+_LOST_IN_TRANSLATION = 0.2  # So much of a faithful translation finds no match in the thesaurus.
 # These change a detail, where the other kinds turn the statement round.
 _SEVERITY = {"quantity": 0.8, "name": 0.8}
 _SHORT_SENTENCE = 10  # Words. In a longer one, a difference is a smaller part of what is said.
@@ -43,6 +44,7 @@ def compare(a: Reading, b: Reading, without: Collection[str] = ()) -> Comparison
         found = [c for c in found if ("word_order" if c.kind == "order" else "lexicon") not in without]
         if found and (overlap := _overlap(first, second, found)) >= _RELATED:
             clashes.update(dict.fromkeys(found))
+            overlap /= 1 - _LOST_IN_TRANSLATION * abs(a.arabic - b.arabic)
             nearness = min(max((overlap - _FAR) / (_NEAR - _FAR), 0), 1)
             said = min(len(span_a) + len(span_b), 2 * _SHORT_SENTENCE)
             severity = max(_SEVERITY.get(clash.kind, 1) for clash in found)

@@ -42,7 +42,7 @@ class Word:
     entry: Entry
     keys: frozenset[str]  # Its entry's, and those of the fact that it is part of.
     weight: float
-    plain: str  # As any copy of the text has it: a name or an amount in one spelling, and no aside.
+    plain: str  # As any copy of the text has it: a name or an amount in one spelling.
     is_aside: bool = False
 
 
@@ -60,7 +60,8 @@ class Reading(NamedTuple):
     sentences: list[range]  # Of words.
     facts: list[Fact]
     places: dict[str, int]  # For each key, a bit for each word that has it.
-    plain: str
+    plain: str  # Its words' plain forms, without asides.
+    typed: str  # Their spellings.
     trigrams: dict[str, float]  # Each with the weight of its word.
     trigram_weight: float
     arabic: float  # The share of Arabic among its Arabic and Latin letters.
@@ -99,8 +100,8 @@ class Reader:
         folded = fold(text.replace("ئو", "ؤو"))  # شئون is شؤون.
         found = list(_WORD.finditer(folded)) or list(re.finditer(r"\S+", folded))
         words = list(map(self._word, found))
-        faces = {index for index, match in enumerate(found) if match.lastgroup == "face"}
-        asides = faces | {index for index, match in enumerate(found) if match.lastgroup == "link"}
+        trimmings = {index for index, match in enumerate(found) if match.lastgroup in ("link", "face")}
+        asides = set(trimmings)
         facts = [
             Fact("name", range(index, index + 1), Phrase("code", match[0]))
             for index, match in enumerate(found)
@@ -119,7 +120,7 @@ class Reader:
         for fact in facts:
             _mark(words[fact.words.start : fact.words.stop], fact)
         # A greeting says little beside a message, but it is all that a card says.
-        for index in next((light for light in (asides, faces) if len(light) < len(words)), ()):
+        for index in next((light for light in (asides, trimmings) if len(light) < len(words)), ()):
             words[index].weight, words[index].is_aside = _ASIDE_WEIGHT, True
         firsts = [0, *(_first_after(words, start) for start in sentence_starts(text)), len(words)]
         return _reading(words, [range(*ends) for ends in pairwise(firsts) if ends[0] < ends[1]], facts)
@@ -214,13 +215,14 @@ def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Re
     typed = "".join(word.spelling for word in said)
     arabic, latin = len(_ARABIC.findall(typed)), len(_LATIN.findall(typed))
     # Without the spaces between words, which people put where they like.
-    plain = "".join(word.plain if word.plain.isalpha() else f" {word.plain} " for word in words if word.plain)
+    plain = "".join(word.plain if word.plain.isalpha() else f" {word.plain} " for word in said if word.plain)
     return Reading(
         words,
         sentences,
         facts,
         places,
         plain,
+        typed,
         trigrams,
         fsum(trigrams.values()),
         arabic / max(arabic + latin, 1),

@@ -118,7 +118,7 @@ def pair_arrays(
         comparison = compare(a, b, without)
         partners += [bits.to_bytes(size, "little") for bits in comparison.partners]
         partners.append(bytes(size * (widths[0] - len(a.words))))
-        is_copy = bool(a.words) and a.plain == b.plain
+        is_copy = bool(a.words) and (a.plain == b.plain or (a.typed == b.typed and a.typed.isalpha()))
         figures.append((comparison.letters, abs(a.arabic - b.arabic), is_copy, comparison.conflict))
     bits = np.frombuffer(b"".join(partners), np.uint8).reshape(len(first), widths[0], size)
     synonyms = np.unpackbits(bits, 2, widths[1], "little")

@@ -125,14 +125,17 @@ class Lexicon:
         if is_grammar := senses == [_GRAMMAR]:
             keys, weight = keys + [word[1:]] * (_GRAMMAR in unjoined), _GRAMMAR_WEIGHT
         elif senses:
+            # The accusative حديثا is listed as "recently", and is also حديث, "new".
+            if stem[-1] == "ا" and len(stem) > 4:
+                keys += set(self._senses_of(stem[:-1]).split()) - {_GRAMMAR}
             keys, weight = keys + senses, _HALF_WEIGHT / (_HALF_WEIGHT + self._frequency[senses[0]])
         else:
             weight = 1.0
+        is_joined = word[0] == "و" and (stem != word or bool(unjoined.intersection(senses)))
         poles: set[int] = set()
-        for form in (form for p, form in stems if form == word or p == prefix):
+        for form in (form for p, form in stems if form == word or p == prefix or (is_joined and p == "و")):
             # A word's own side of an opposition stands: زوجة does not take that of زوج.
             poles |= {pole for pole in self._poles.get(form, ()) if pole ^ 1 not in poles}
-        is_joined = word[0] == "و" and (stem != word or bool(unjoined.intersection(senses)))
         return Entry(
             frozenset(keys),
             weight,
@@ -162,10 +165,12 @@ def _stems(word: str) -> Iterator[tuple[str, str]]:
         stem = word[len(prefix) : len(word) - len(ending)]
         if len(stem) < _SHORTEST_STEM - (not ending and prefix in ("و", "ال", "وال", "بال")):
             continue
-        yield prefix, stem
         # The thesaurus lists a feminine noun with its ة, and a verb in the third person.
-        if ending.startswith("ات") or (ending and stem.endswith("ت")):
-            yield prefix, (stem if ending.startswith("ات") else stem[:-1]) + "ه"
+        if ending.startswith("ات"):
+            yield prefix, stem + "ه"
+        yield prefix, stem
+        if ending and stem.endswith("ت"):
+            yield prefix, stem[:-1] + "ه"
         if stem[0] in "تنا" and len(stem) > _SHORTEST_STEM and not stem.startswith("ال"):
             yield prefix, "ي" + stem[1:]
 
