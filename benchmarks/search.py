@@ -24,7 +24,6 @@ from modeling_siamesebert.data.corpora.splitting import misspell, sentence_key, 
 from modeling_siamesebert.data.pairs import Corpus, Pair
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import best_threshold, difference
-from modeling_siamesebert.search.deduplication import THRESHOLD
 
 DEPTH = 10
 # For each text, its nearest others and their scores.
@@ -141,7 +140,6 @@ def mining() -> None:
         ("paraphrase_mining, best F1 on dev", peer_cut, peer_test),
         ("SiameseBERT, as many pairs", as_many, our_test),
         ("SiameseBERT, best F1 on dev", best_threshold(*our_dev), our_test),
-        ("SiameseBERT, dedup's default", THRESHOLD, our_test),
     ):
         precision, recall = right[scores >= cut].mean(), right[scores >= cut].sum() / known
         rows.append([label, cut, precision, recall, 2 * precision * recall / (precision + recall)])
@@ -150,7 +148,7 @@ def mining() -> None:
 
 
 def threshold() -> None:
-    """The dev data behind dedup's default."""
+    """How many dev pairs of each kind reach a threshold."""
     model = SiameseBert()
     dev = split_corpus(nsurl(), 0.15)[1]
     scores, same = model.predict(dev.texts), np.array(dev.scores) > 0
@@ -163,8 +161,8 @@ def threshold() -> None:
         "different questions": scores[~same],
         "contrasts": contrasts,
     }
-    header = ["dropped at", *(f"of {len(values)} {name}" for name, values in kinds.items())]
-    cuts = (4.0, 4.5, 4.9, 4.95, 4.99)
+    header = ["score", *(f"of {len(values)} {name}" for name, values in kinds.items())]
+    cuts = (3.5, 4.0, 4.5, 4.9)
     print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 
@@ -183,6 +181,7 @@ def scaling() -> None:
                 ["search", source, "--save-index", index],
                 ["search", questions[1], index],
                 ["dedup", source, "--output", kept],
+                ["dedup", source, "--output", kept, "--threshold", 4.9],
             )
             rows.append(
                 [
@@ -191,7 +190,9 @@ def scaling() -> None:
                 ]
             )
     print(hardware(), end="\n\n")
-    print_table(["rows, start included", "index and save", "reopen and search", "dedup"], rows)
+    print_table(
+        ["rows, start included", "index and save", "reopen and search", "dedup", "with a threshold"], rows
+    )
 
 
 def main() -> None:

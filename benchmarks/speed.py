@@ -1,6 +1,6 @@
 """Speed and memory beside sentence-transformers, by default and tuned. Run it on an idle machine.
 
-python benchmarks/speed.py [throughput] [ranking] [start] [scaling] [precision]
+python benchmarks/speed.py [throughput] [ranking] [calls] [start] [scaling] [precision]
 """
 
 import argparse
@@ -119,6 +119,25 @@ def ranking() -> None:
     print(f"{theirs:.0f} s. Ratio {theirs / taken:.0f}.\n")
 
 
+def calls() -> None:
+    """One pair at a time, of news sentences joined end to end."""
+    pool, ours, peer = load_corpus("semeval2017-msrpar").texts, SiameseBert(), load_peer()
+    runs: dict[str, Callable[..., object]] = {
+        "predict": lambda a, b: ours.predict([(a, b)], show_progress_bar=False),
+        "explain": ours.explain,
+        "align": ours.align,
+        "peer, first 128 tokens only": lambda a, b: cosines(peer, [(a, b)]),
+    }
+    rows, chance = [], random.Random(0)
+    for sentences in (1, 8, 80):
+        times = []
+        for run in runs.values():
+            texts = [list(map(" ".join, zip(*chance.sample(pool, sentences), strict=True))) for _ in range(5)]
+            times.append(f"{median(seconds(partial(run, *pair)) for pair in texts) * 1000:.0f}")
+        rows.append([sentences, *times])
+    print_table(["sentences a side; ms", *runs], rows)
+
+
 def start() -> None:
     commands = {
         "siamesebert --help": [*COMMAND, "--help"],
@@ -152,7 +171,7 @@ def scaling() -> None:
 def precision() -> None:
     ours, exact = SiameseBert(), SiameseBert(dtype="float32")
     rows = []
-    for corpus in map(load_corpus, ("sts17-ar-ar", "sts17-ar-en", "semrel-arq-test", "semrel-ary-test")):
+    for corpus in map(load_corpus, ("semeval2017-msrvid", "semeval2017-msrvid-en", "semrel-arq-dev")):
         fast, slow, gold = ours.predict(corpus.texts), exact.predict(corpus.texts), np.array(corpus.scores)
         moved = (f"{abs(measure(fast, gold) - measure(slow, gold)):.4f}" for measure in (pearson, spearman))
         rows.append([corpus.name, np.abs(fast - slow).max(), *moved])
@@ -160,7 +179,7 @@ def precision() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, ranking, start, scaling, precision)}
+    parts = {part.__name__: part for part in (throughput, ranking, calls, start, scaling, precision)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
     names = parser.parse_args().parts or parts

@@ -76,6 +76,7 @@ class Scoring:
         weights = [
             p.detach().flatten()[:: p.numel() // 64 + 1].tolist() for p in model.model.encoder.parameters()
         ]
+        weights += model.model.head.noise[:, 0].tolist() if model.scorer.reads else []
         for dev in sets:
             tokens = model.reader.read(dev.texts, str)
             key = [weights, model.scorer.dtype, list(map(model.scorer.lay_out, tokens))]

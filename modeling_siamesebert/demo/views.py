@@ -3,7 +3,7 @@
 from html import escape
 from unicodedata import bidirectional
 
-from modeling_siamesebert.inference.alignment import Alignment
+from modeling_siamesebert.inference.explanation import Alignment
 
 MAX_WORDS = 60
 MEANINGS = (

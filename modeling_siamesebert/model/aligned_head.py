@@ -91,14 +91,10 @@ class AlignedHead(nn.Module):
         words = normalize(members.float() @ states.float(), dim=2, eps=_TINY)
         sentences = arrays.sentences @ words
         gist = normalize(sentences.sum(1), dim=1, eps=_TINY)
-        directions = self.noise.float() * self.config.uses("noise")
-
-        def cleaned(vectors: Tensor) -> Tensor:
-            return vectors - vectors @ directions.T @ directions
-
+        cleaned = self.cleaned
         sentences = normalize(cleaned(sentences), dim=2, eps=_TINY)
         return AlignedTexts(
-            cleaned(words), arrays.weights, cleaned(gist), gist @ directions.T, sentences, None
+            cleaned(words), arrays.weights, cleaned(gist), gist @ self._directions.T, sentences, None
         )
 
     def compare(self, a: AlignedTexts, b: AlignedTexts, pair: PairArrays) -> tuple[Tensor, Tensor]:
@@ -117,6 +113,13 @@ class AlignedHead(nn.Module):
         score = _TOP * self._scaled(similarity)
         score = score - _CONFLICT_COST * pair.conflict * (score - _CONFLICT_FLOOR).relu()
         return _levels(score), matches
+
+    def cleaned(self, vectors: Tensor) -> Tensor:
+        return vectors - vectors @ self._directions.T @ self._directions
+
+    @property
+    def _directions(self) -> Tensor:
+        return self.noise.float() * self.config.uses("noise")
 
     def _support(self, a: AlignedTexts, b: AlignedTexts) -> Tensor | float:
         """Long texts share many words by chance, so they count as far as their sentences pair off."""

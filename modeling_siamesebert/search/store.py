@@ -41,7 +41,10 @@ class TextStore:
                 places, mask = store._places(batch)
                 store.ids[places[mask]] = ids[mask]
                 store.states[places[mask]] = states[mask].half()
-                store.pooled[batch] = normalize((states * mask[..., None]).sum(1)).half()
+                pooled = (states * mask[..., None]).sum(1)
+                if scorer.reads:
+                    pooled = scorer.model.head.cleaned(pooled.to(scorer.model.device)).cpu()
+                store.pooled[batch] = normalize(pooled).half()
                 bar.update(len(batch))
         return store
 
