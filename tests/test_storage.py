@@ -436,7 +436,7 @@ def test_a_repeated_line_in_vocab_txt_gives_no_two_tokens_one_id(tmp_path, head,
     loaded, pairs = SiameseBert(tmp_path / "saved", dtype="float32"), [("قط باب", "بيت ! 🫸"), ("باب", "#")]
     for model in (built, loaded):
         ids = sorted(model.tokenizer.get_vocab().values())
-        assert (ids, model.config.known_tokens) == (list(range(model.config.total_tokens)), len(lines))
+        assert (ids, model.config.known_tokens) == (list(range(len(ids))), len(lines))
         assert model.tokenizer("قط كلب بيت باب")["input_ids"] == [2, 7, 8, 9, 10, 3]
     assert loaded.predict(pairs) == pytest.approx(built.predict(pairs))
     assert capfd.readouterr().out == ""

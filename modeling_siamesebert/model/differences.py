@@ -59,10 +59,9 @@ def _closest(a: Reading, b: Reading, partners: list[int]) -> Iterator[tuple[rang
     """Each sentence of `a` with the sentence of `b` that is most like it, unless they share too little."""
     for span in a.sentences:
         matched = [(partners[index], a.words[index].weight) for index in span if partners[index]]
-        is_related = len(span) < 5 or sum(w for _, w in matched) >= _RELATED * sum(
-            a.words[i].weight for i in span
-        )
-        if is_related and b.sentences:
+        # A quick bound on `_overlap`: no clash can account for these words.
+        other = sum([a.words[i].weight for i in span if not partners[i] and not a.words[i].may_clash])
+        if b.sentences and sum([weight for _, weight in matched]) * (1 - _RELATED) >= other * _RELATED:
             yield span, b.sentences[0] if len(b.sentences) == 1 else _likest(a, span, matched, b)
 
 

@@ -43,6 +43,7 @@ class Word:
     keys: frozenset[str]  # Its entry's, and those of the fact that it is part of.
     weight: float
     plain: str  # As any copy of the text has it: a name or an amount in one spelling.
+    may_clash: bool  # It is part of a fact, has an opposite, or may be a name.
     is_aside: bool = False
 
 
@@ -128,7 +129,7 @@ class Reader:
     def _word(self, match: re.Match[str]) -> Word:
         spelling = match[0].translate(_UNSPELT) or match[0]
         entry = self._lexicon.look_up(spelling)
-        return Word(match.start(), match.end(), spelling, entry, entry.keys, entry.weight, spelling)
+        return Word(match.start(), match.end(), spelling, entry, entry.keys, entry.weight, spelling, bool(entry.poles) or not entry.is_listed)
 
     def _phrases(self, words: list[Word]) -> Iterator[tuple[range, Phrase]]:
         start = stop = 0
@@ -184,6 +185,8 @@ class Reader:
 
 def _mark(words: list[Word], fact: Fact) -> None:
     """Let the words of a fact match those of the same fact in other words."""
+    for word in words:
+        word.may_clash = True
     if isinstance(fact.value, Quantity):
         if (
             fact.value[2:4] == ("2", "")
