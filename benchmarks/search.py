@@ -1,6 +1,6 @@
 """Search and de-duplication on the NSURL-2019 questions, beside sentence-transformers.
 
-python benchmarks/search.py [shortlist] [retrieval] [mining] [threshold] [scaling]
+python benchmarks/search.py [shortlist] [retrieval] [mining] [threshold] [scaling] [--rows 10000 100000]
 
 The default model has not been trained on these questions.
 """
@@ -9,7 +9,7 @@ import argparse
 import random
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -166,7 +166,7 @@ def threshold() -> None:
     print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 
-def scaling() -> None:
+def scaling(counts: Sequence[int]) -> None:
     """Questions made distinct by a word from another. A twentieth of the rows are copies of one text."""
     questions, chance = all_questions(), random.Random(0)
     words = sorted({word for question in questions for word in question.split()})
@@ -174,7 +174,7 @@ def scaling() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         source, index, kept = (Path(folder, name) for name in ("texts.csv", "texts.index", "kept.csv"))
-        for count in (10_000, 100_000):
+        for count in counts:
             texts = (f"{chance.choice(questions)} {chance.choice(words)}" for _ in range(count))
             write_rows(source, ["text"], ([text if n % 20 else questions[0]] for n, text in enumerate(texts)))
             steps = (
@@ -196,10 +196,13 @@ def scaling() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (shortlist, retrieval, mining, threshold, scaling)}
+    parts: dict[str, Callable[[], None]] = {f.__name__: f for f in (shortlist, retrieval, mining, threshold)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
-    for name in parser.parse_args().parts or parts:
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000], help="the sizes for scaling")
+    arguments = parser.parse_args()
+    parts["scaling"] = lambda: scaling(arguments.rows)
+    for name in arguments.parts or parts:
         parts[name]()
 
 

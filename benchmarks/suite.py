@@ -59,7 +59,7 @@ def main() -> None:
         for n, dev in enumerate(sets)
         if dev.corpus and dev.name in (*SEMEVAL, "stsb-dev")
     ]
-    print_table(["on the 0-5 scale", "gold mean", "model's mean", "MSE", "released's mean", "MSE"], errors)
+    print_table(["0-5 scale, left out", "gold mean", "model's mean", "MSE", "released's mean", "MSE"], errors)
     if arguments.ablate:
         ablated = {}
         for part in ("nothing", *PARTS):

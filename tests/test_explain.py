@@ -44,6 +44,22 @@ DIFFERENT = [
     ("فصيلة دمي A+", "فصيلة دمي A-", ("name", "A+", "A-")),
     ("رحلة من جدة إلى الرياض", "رحلة من الرياض إلى جدة", ("order", "جدة إلى الرياض", "الرياض إلى جدة")),
     ("الأسد يطارد النمر", "النمر يلاحق الأسد", ("order", "الأسد يطارد النمر", "النمر يلاحق الأسد")),
+    (
+        "The cat chased the dog",
+        "The dog chased the cat",
+        ("order", "cat chased the dog", "dog chased the cat"),
+    ),
+    ("سافر من جدة إلى مكة", "سافر إلى جدة من مكة", ("order", "من جدة إلى", "إلى جدة من")),
+    ("Flight from Cairo to Dubai", "رحلة من دبي إلى القاهرة", ("order", "Cairo to Dubai", "دبي إلى القاهرة")),
+    ("الطول 5 والعرض 3", "الطول 3 والعرض 5", ("order", "5 والعرض 3", "3 والعرض 5")),
+    ("زاد الذهب ونقص النفط", "نقص الذهب وزاد النفط", ("order", "زاد الذهب ونقص", "نقص الذهب وزاد")),
+    ("أثبت أن س > ص", "أثبت أن س < ص", ("quantity", ">", "<")),
+    ("الرسوم 50 ريالا شهريا", "الرسوم 50 ريالا سنويا", ("quantity", "شهريا", "سنويا")),
+    ("الفرن على 220 مئوية", "الفرن على 220 فهرنهايت", ("quantity", "220 مئوية", "220 فهرنهايت")),
+    ("فيها 4 غرف و3 حمامات", "فيها 3 غرف و4 حمامات", ("order", "4 غرف و3", "3 غرف و4")),
+    ("عندي نقص فيتامين د", "عندي نقص فيتامين ب", ("name", "د", "ب")),
+    ("حول المبلغ إلى @ali", "حول المبلغ إلى @omar", ("name", "@ali", "@omar")),
+    ("لم يحضر إلا خالد", "لم يحضر خالد", ("negation", "يحضر", "لم يحضر")),
     ("هزم الأهلي الزمالك", "هزم الزمالك الأهلي", ("order", "الأهلي الزمالك", "الزمالك الأهلي")),
 ]
 
@@ -57,7 +73,7 @@ def test_a_difference_is_named_and_decides_a_near_copy(real, a, b, difference):
     assert deduplicate(real, [a, b], threshold=1.1).kept == (0, 1)
 
 
-@pytest.mark.parametrize(("a", "b", "difference"), DIFFERENT[::4])
+@pytest.mark.parametrize(("a", "b", "difference"), DIFFERENT[::3])
 def test_it_is_named_inside_a_long_text_too(real, a, b, difference):
     explanation = real.explain(*(f"{FILLER} في ذلك الحين {text}. {FILLER}" for text in (a, b)))
     assert [found.kind for found in explanation.differences] == [difference[0]]
@@ -72,6 +88,7 @@ def test_it_is_named_inside_a_long_text_too(real, a, b, difference):
         ("جاء هو", "جاء غيره"),
         ("جاء لايقاف الحرب", "جاء لوقف الحرب"),
         ("ارتفع السعر ثم انخفض", "ارتفع السعر"),
+        ("ما مخاطر التدخين؟", "مخاطر التدخين؟"),
         ("ما سعر التذكرة", "سعر التذكرة"),
         ("لم يحضر إلا خمسة أعضاء", "حضر خمسة أعضاء فقط"),
         ("الغرفة مش نظيفة", "الغرفة وسخة"),
@@ -80,7 +97,16 @@ def test_it_is_named_inside_a_long_text_too(real, a, b, difference):
         ("تريد لحما أم سمكا", "تريد سمكا أم لحما"),
         ("زرت قطر وعمان والكويت", "زرت الكويت وعمان وقطر"),
         ("وصل القطار أمس", "أمس وصل القطار"),
-        ("تستغرق الرحلة ساعتين", "تستغرق الرحلة 120 دقيقة"),
+        ("القطار وصل أمس", "أمس وصل القطار"),
+        ("الطول 5 والعرض 3", "العرض 3 والطول 5"),
+        ("فاز الهلال على النصر", "خسر النصر أمام الهلال"),
+        ("غالبا ما يتأخر القطار", "يتأخر القطار غالبا"),
+        ("لا شك أن الدواء آمن", "الدواء آمن"),
+        ("غير المدير الموعد", "عدل المدير الموعد"),
+        ("أنا ماشي للسوق", "أنا رايح للسوق"),
+        ("ما يحتاجه الطفل هو النوم", "الطفل يحتاج النوم"),
+        ("لا تنس إحضار الجواز", "تذكر إحضار الجواز"),
+        ("رقمي 050 123 4567", "رقمي 0501234567"),
     ],
 )
 def test_a_lookalike_a_synonym_or_a_moved_phrase_is_no_difference(real, pair):
@@ -91,6 +117,8 @@ def test_a_lookalike_a_synonym_or_a_moved_phrase_is_no_difference(real, pair):
     "pair",
     [
         ("غرفة لستة ضيوف", "غرفة ل6 ضيوف"),
+        ("تستغرق الرحلة ساعتين", "تستغرق الرحلة 120 دقيقة"),
+        ("I don't know", "I do not know"),
         ("لايزال هنا", "لا يزال هنا"),
         ("الخصم ثلاثون بالمئة", "الخصم ٣٠٪"),
         ("نسافر في حزيران", "نسافر في يونيو"),
@@ -121,6 +149,19 @@ def test_synonyms_match_in_any_form(tiny, pair):
     assert [(a, b) for a, b, strength in matches if strength == 1] == list(
         zip(*map(str.split, pair), strict=True)
     )
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("He is notable", "He is not able"),
+        ("هل لا حق له", "هل لاحق له"),
+        ("ما معنى صباح الخير؟", "ما معنى شكرا؟"),
+    ],
+)
+def test_a_space_or_a_quoted_greeting_can_matter(real, pair):
+    assert real.predict([pair])[0] < 4
+    assert deduplicate(real, pair).kept == (0, 1)
 
 
 def test_the_words_without_a_match_are_listed_and_a_rare_one_counts_for_more(real):

@@ -440,3 +440,8 @@ def test_a_repeated_line_in_vocab_txt_gives_no_two_tokens_one_id(tmp_path, head,
         assert model.tokenizer("قط كلب بيت باب")["input_ids"] == [2, 7, 8, 9, 10, 3]
     assert loaded.predict(pairs) == pytest.approx(built.predict(pairs))
     assert capfd.readouterr().out == ""
+
+
+def test_a_named_index_of_a_dataframe_is_a_column_too(tiny):
+    rows = pd.DataFrame({"id": [7], "note": ["x"]}).set_index("id")
+    assert SearchIndex(tiny, ["نص"], rows).search("نص")[0]["row"] == {"id": 7, "note": "x"}

@@ -40,7 +40,11 @@ class ScoredPair:
         sizes = len(a.spans), len(b.spans)
         matrix = matrix if self._scorer.reads else pair_arrays([a], [b], sizes, ()).synonyms[0]
         matrix = matrix[: sizes[0], : sizes[1]]
-        best = _best(matrix), _best(matrix.T)
+        spellings = [
+            np.array([word.spelling for word in text.reading.words], dtype=object) for text in (a, b)
+        ]
+        favoured = matrix + 1e-4 * (spellings[0][:, None] == spellings[1])  # Of equal matches, the same word.
+        best = _best(favoured), _best(favoured.T)
         links = sorted({*best[0].items(), *((i, j) for j, i in best[1].items())})
         matches = [WordMatch(self._quote(0, [i]), self._quote(1, [j]), float(matrix[i, j])) for i, j in links]
         said = [[i for i, word in enumerate(text.reading.words) if not word.is_aside] for text in (a, b)]

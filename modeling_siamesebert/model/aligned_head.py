@@ -54,7 +54,7 @@ class AlignedHead(nn.Module):
         self.across_scripts = nn.Parameter(torch.empty(1))
         self.midpoint = nn.Parameter(torch.empty(1))
         self.log_slope = nn.Parameter(torch.empty(1))
-        self._reader: tuple[object, TokenReader] | None = None
+        self._reader: tuple[Tensor, int, TokenReader] | None = None
 
     def initial_values(self) -> list[tuple[Tensor, float | list[float]]]:
         return [
@@ -66,10 +66,11 @@ class AlignedHead(nn.Module):
 
     @property
     def reader(self) -> TokenReader:
-        version = id(self.lists), 0 if self.lists.is_inference() else self.lists._version
-        if self._reader is None or self._reader[0] != version:
-            self._reader = version, load_reader(self.lists.cpu().numpy().tobytes())
-        return self._reader[1]
+        """Made anew when loading, or `set_lists`, has changed the lists."""
+        version = 0 if self.lists.is_inference() else self.lists._version
+        if self._reader is None or self._reader[0] is not self.lists or self._reader[1] != version:
+            self._reader = self.lists, version, load_reader(self.lists.cpu().numpy().tobytes())
+        return self._reader[2]
 
     def prepare(self, ids: Tensor, states: Tensor) -> AlignedTexts:
         lengths = (ids != self.config.pad_token_id).sum(1).tolist()
@@ -109,7 +110,7 @@ class AlignedHead(nn.Module):
 
         shares = self.log_shares.float().exp() * gist.new_tensor([1, uses("gist"), uses("characters")])
         similarity = (torch.stack([coverage, gist, letters], 1) * shares).sum(1) / shares.sum()
-        similarity = torch.maximum(similarity * self._support(a, b), pair.is_copy)
+        similarity = torch.maximum(similarity * self._support(a, b), pair.likeness)
         score = _TOP * self._scaled(similarity)
         score = score - _CONFLICT_COST * pair.conflict * (score - _CONFLICT_FLOOR).relu()
         return _levels(score), matches

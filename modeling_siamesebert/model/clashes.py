@@ -1,14 +1,16 @@
 """The ways in which two sentences can say different things in nearly the same words."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import product
 from typing import NamedTuple
 
 from .quantities import Quantity, agree
-from .reading import Fact, Reading
+from .reading import Fact, Reading, Word
 from .words import Phrase
 
 _SCOPE = 3  # The words after a negator that it may deny.
+_LONGEST_SWAPPED = 3
+_MEASURES = ("sign", "period")  # Listed as names, but part of an amount.
 
 
 class Clash(NamedTuple):
@@ -61,8 +63,14 @@ def _negations(a: Sentence, b: Sentence, opposites: list[Clash]) -> Iterator[Cla
     """Where `a` denies what `b` states, or its opposite."""
     theirs = b.facts("negation")
     # A negator that may be another word counts as one if nothing else differs.
-    is_copy = len(a.unmatched()) + len(b.unmatched()) <= 1
-    ours = [f.words.start for f in a.facts("negation") if f.is_sure or (is_copy and f.value)]
+    lone = a.unmatched()
+    is_copy = len(lone) <= 1 and not b.unmatched()
+    ours = [
+        f.words.start
+        for f in a.facts("negation")
+        if f.is_sure
+        or (is_copy and f.value and (f.words.start in lone or a.words[f.words.start].entry.is_negated))
+    ]
     if len(ours) <= sum(fact.is_sure for fact in theirs):
         return
     denied = sum(
@@ -117,7 +125,12 @@ def _quantities(a: Sentence, b: Sentence) -> Iterator[Clash]:
     """Each side has an amount that the other lacks. One that only adds an amount contradicts nothing."""
     ours, theirs = a.facts("quantity"), b.facts("quantity")
     if (here := _lacking(ours, theirs)) and (there := _lacking(theirs, ours)):
-        yield Clash("quantity", _words(here), _words(there))
+        # A long number may be typed in groups.
+        digits = [
+            "".join(side.words[i].spelling for i in _words(own)) for side, own in ((a, here), (b, there))
+        ]
+        if digits[0] != digits[1] or len(here) == len(there) or len(digits[0]) < 4:
+            yield Clash("quantity", _words(here), _words(there))
     else:
         yield from (Clash("quantity", (i,), (j,)) for i, j in _duals(a, b, here))
         yield from (Clash("quantity", (i,), (j,)) for j, i in _duals(b, a, _lacking(theirs, ours)))
@@ -145,7 +158,8 @@ def _names(a: Sentence, b: Sentence) -> Iterator[Clash]:
     """Each side names something of one kind that the other does not, or puts another name in its place."""
     ours, theirs = _strangers(a), _strangers(b)
     kinds = sorted(ours.keys() & theirs.keys())
-    yield from (Clash("name", _words(ours[kind]), _words(theirs[kind])) for kind in kinds)
+    for kind in kinds:
+        yield Clash("quantity" if kind in _MEASURES else "name", _words(ours[kind]), _words(theirs[kind]))
     here, there = a.unmatched(), b.unmatched()
     if not kinds and len(here) == len(there) == 1 and here[0] - a.span.start == there[0] - b.span.start:
         x, y = a.words[here[0]], b.words[there[0]]
@@ -173,42 +187,76 @@ def _strangers(sentence: Sentence) -> dict[str, list[Fact]]:
 
 
 def _swaps(a: Sentence, b: Sentence, opposed: dict[int, int]) -> Iterator[Clash]:
-    """Two phrases that trade places while all else stays, as in "from A to B" and "from B to A"."""
-    runs: list[list[tuple[int, int]]] = []  # Of words that follow one another on both sides.
-    for i, bits in a.partners.items():
-        j = bits.bit_length() - 1 if bits else opposed.get(i, -1)
-        if j >= 0 and bits.bit_count() == b.partners[j].bit_count() <= 1:
-            if not runs or runs[-1][-1] != (i - 1, j - 1):
-                runs.append([])
-            runs[-1].append((i, j))
-    order = sorted(runs, key=lambda run: run[0][1])
-    moved = [place for place, run in enumerate(runs) if run is not order[place]]
-    if len(moved) != 2 or moved[1] - moved[0] > 2:
+    """Two phrases that trade places while the rest stays: X, then something, then Y, against Y … X."""
+    ours, theirs = _skeleton(a, opposed.keys()), _skeleton(b, opposed.values())
+
+    def is_same(i: int, j: int) -> bool:
+        x, y = a.words[i], b.words[j]
+        if x.plain == y.plain or opposed.get(i) == j or "joiner" in x.entry.roles & y.entry.roles:
+            return True
+        is_amount = any(character.isdigit() for character in x.plain + y.plain)
+        return not is_amount and bool(a.partners[i] >> j & 1 or x.entry.poles & y.entry.poles)
+
+    moved = [place for place, link in enumerate(zip(ours, theirs, strict=False)) if not is_same(*link)]
+    if len(ours) != len(theirs) or len(moved) < 2:
         return
-    first, *middle, last = traded = runs[moved[0] : moved[1] + 1]
-    # Nothing else stands among them.
-    for side, sequence in enumerate((traded, traded[::-1])):
-        if any(later[0][side] != run[-1][side] + 1 for run, later in pairwise(sequence)):
+    ours, theirs = (side[moved[0] : moved[-1] + 1] for side in (ours, theirs))
+    # A word that only one side has, such as "by", may be what turns the roles back.
+    for side, kept in ((a, ours), (b, theirs)):
+        if not opposed and any(
+            kept[0] < index < kept[-1] and index not in kept for index in side.unmatched()
+        ):
             return
-    (i, j), (k, _) = first[0], last[0]
+    for size_x, size_y in product(range(1, _LONGEST_SWAPPED + 1), repeat=2):
+        x, middle, y = ours[:size_x], ours[size_x:-size_y], ours[-size_y:]
+        if size_x + size_y <= len(ours) and all(map(is_same, y + middle + x, theirs)):
+            if _have_roles(a, x, middle, y, [b.words[j] for j in theirs[size_y:]], opposed):
+                yield Clash("order", *(tuple(range(kept[0], kept[-1] + 1)) for kept in (ours, theirs)))
+            return
+
+
+def _skeleton(sentence: Sentence, opposed: Iterable[int]) -> list[int]:
+    """The words that can have a counterpart, with one for each name or amount."""
+    lone = {i for i in sentence.unmatched() if not _is_link(sentence.words[i])} - {*opposed}
+    return [
+        i
+        for i in sentence.span
+        if sentence.words[i].plain and not sentence.words[i].is_aside and i not in lone
+    ]
+
+
+def _is_link(word: Word) -> bool:
+    """Such as أو and إلى, which match no word of another language."""
+    return word.entry.is_grammar and word.spelling in ("او", "من", "الي", "or", "from", "to")
+
+
+def _have_roles(
+    a: Sentence, x: list[int], middle: list[int], y: list[int], turned: list[Word], opposed: dict[int, int]
+) -> bool:
+    """Whether it matters which of `x` and `y` comes first. `turned` is the other side's middle and `x`."""
+    first, last = a.words[x[0]], a.words[y[0]]
+    if any(word.entry.is_grammar and not word.entry.poles for word in (a.words[x[-1]], a.words[y[-1]])):
+        return False
+    if any("free" in word.entry.roles for word in (first, last)):
+        return False
     if middle:
-        # يلغي between them is not إلغاء, which takes its words the other way round.
-        is_same = all(x in opposed or a.words[x].spelling[0] == b.words[y].spelling[0] for x, y in middle[0])
-        is_joined = any("joiner" in a.words[x].entry.roles for x, _ in middle[0])
-        has_roles = is_same and not is_joined
-    else:
-        # Of two nouns the first acts, and of two names too. Or a ل stays where it was: من العربية للتركية.
-        is_clause = len(a.span) == len(b.span) == 3 and i - a.span.start == 1
-        are_nouns = is_clause and a.words[i].spelling[:2] == a.words[k].spelling[:2] == "ال"
-        keeps_prefix = a.words[k].spelling[0] == b.words[j].spelling[0] == "ل" != a.words[i].spelling[0]
-        are_names = bool(a.name_kinds(i) & a.name_kinds(k))
-        has_roles = len(first) == len(last) == 1 and (are_nouns or are_names or keeps_prefix)
-    ends = [(a, i), (a, k), (b, j), (b, last[0][1])]
-    is_list = any(side.words[x].entry.is_joined for side, x in ends)
-    is_grammar = any(all(a.words[x].entry.is_grammar for x, _ in run) for run in (first, last))
-    if has_roles and not is_list and not is_grammar:
-        links = [link for run in traded for link in run]
-        yield Clash("order", tuple(x for x, _ in links), tuple(sorted(y for _, y in links)))
+        between = a.words[middle[0]]
+        is_list = "joiner" in a.words[middle[-1]].entry.roles or (
+            between.entry.is_joined and last.entry.is_joined
+        )
+        # يلغي is not إلغاء, which takes its words the other way round.
+        is_reworded = (
+            between.spelling[0] != turned[0].spelling[0] and min(between.spelling, turned[0].spelling) > "ء"
+        )
+        return not is_list and (middle[0] in opposed or not is_reworded)
+    if len(x + y) > 2 or last.entry.is_joined or turned[0].entry.is_joined:
+        return False
+    # Of two nouns after a verb the first acts. Or a ل stays where it was: من العربية للتركية.
+    are_nouns = (
+        len(a.span) == 3 and x[0] - a.span.start == 1 and first.spelling[:2] == last.spelling[:2] == "ال"
+    )
+    keeps_prefix = last.spelling[0] == turned[0].spelling[0] == "ل" != first.spelling[0]
+    return are_nouns or keeps_prefix or bool(a.name_kinds(x[0]) & a.name_kinds(y[0]))
 
 
 def _words(facts: Iterable[Fact]) -> tuple[int, ...]:

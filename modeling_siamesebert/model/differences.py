@@ -13,11 +13,13 @@ _RELATED, _FAR, _NEAR = 0.3, 0.45, 0.85
 _LOST_IN_TRANSLATION = 0.2  # So much of a faithful translation finds no match in the thesaurus.
 # These change a detail, where the other kinds turn the statement round.
 _SEVERITY = {"quantity": 0.8, "name": 0.8}
+_BUT_FOR_ASIDES = 0.96
 _SHORT_SENTENCE = 10  # Words. In a longer one, a difference is a smaller part of what is said.
 
 
 class Comparison(NamedTuple):
     partners: list[int]  # For each word of the first text, a bit for each word of the second that it matches.
+    likeness: float  # The least similarity: 1 if the texts differ only in how they are typed.
     letters: float  # The weaker side's share of trigrams that the other has too.
     clashes: list[Clash]
     conflict: float  # From 0 to 1: how far the clashes decide the score.
@@ -52,7 +54,15 @@ def compare(a: Reading, b: Reading, without: Collection[str] = ()) -> Comparison
     shared = fsum([min(a.trigrams[key], b.trigrams[key]) for key in a.trigrams.keys() & b.trigrams.keys()])
     letters = shared / max(a.trigram_weight, b.trigram_weight, 1e-9)
     # By the root, so that one sentence in ten still shows.
-    return Comparison(a_to_b, letters, list(clashes), sqrt(min(fsum(decided), 1)))
+    return Comparison(a_to_b, _likeness(a, b), letters, list(clashes), sqrt(min(fsum(decided), 1)))
+
+
+def _likeness(a: Reading, b: Reading) -> float:
+    if not a.words or not (a.plain == b.plain or (a.typed == b.typed and a.typed.isalpha() and a.arabic)):
+        return 0.0
+    # A space can be all that tells لا حق from لاحق.
+    negators = [sum(fact.kind == "negation" and fact.is_sure for fact in side.facts) for side in (a, b)]
+    return 0.0 if negators[0] != negators[1] else 1.0 if a.asides == b.asides else _BUT_FOR_ASIDES
 
 
 def _closest(a: Reading, b: Reading, partners: list[int]) -> Iterator[tuple[range, range]]:

@@ -10,4 +10,4 @@ def fold(text: str) -> str:
     >>> fold("نتائج أسئلة PDF")
     'نتايج اسيله pdf'
     """
-    return text.translate(_FOLDS).lower()
+    return text.replace("ئو", "ؤو").translate(_FOLDS).lower()  # شئون is شؤون.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
 from math import fsum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .orthography import fold
 from .quantities import Quantity, QuantityReader
@@ -16,9 +16,12 @@ from .words import Entry, Lexicon, Phrase, rows_of
 _WORD = re.compile(
     r"""(?P<link> (?:https?://|www\.|(?<!\S)[a-z.-]{1,40}\.[a-z]{2,7}/)\S+ | (?<!\S)@\w+ )
     | (?P<code> (?<![\w-])(?:ab|[a-z])(?:\+\+|[-+\#])(?![\w+-])  # B-, C++
-              | (?<![\w.+-])[a-z\d_.+-]+@[\w.-]*\w )
+              | (?<![\w.+-])[a-z\d_.+-]+@[\w.-]*\w
+              | (?<=[^\W\d]\ )[ابتجدس](?:[-+](?!\w)|(?=[.،؟]?$)) )  # فيتامين د
+    | (?P<sign> [<>=≠≤≥±√↑↓]+ | (?<=\()[-+](?=\)) | (?<=\b[^\W\d]\ )[-+×÷](?=\ [^\W\d]\b) )
     | (?P<face> :-?[()](?!\w) | [^\w\s!-~،؛؟«»\u2010-\u206f\ufffd] )
-    | \d+(?:[.,،]\d+)* | (?:[وفبل]?(?:عبد\ (?=ال)|ابو\ ))?[^\W\d_]+(?:['’][a-z]+)? | [%$\ufffd]""",
+    | \d+(?:[.,،]\d+)* | \b[a-z]+(?=n['’]t\b)
+    | (?:[وفبل]?(?:عبد\ (?=ال)|ابو\ ))?[^\W\d_]+(?:['’][a-z]+)? | [%$\ufffd]""",
     re.VERBOSE,
 )
 # Not after a single letter, as in د. or U.S., nor inside a number or a link.
@@ -28,6 +31,8 @@ _PAUSE = re.compile(r"[،؛,;:](?= \S)")
 _UNSPELT = str.maketrans("", "", "'’ ")
 _SPACE = re.compile(" ")
 _ARABIC, _LATIN = re.compile("[ء-ي]"), re.compile("[a-z]")
+_TO_AND_FROM = ("الي", "من", "ل", "to", "from")
+_CONTRACTED = {"nt": "not", "ca": "can", "wo": "will"}
 _BLOOD_TYPES = ("A", "B", "O", "AB")
 # In words. A shorter sentence is read with its neighbour, and a longer one is cut at a comma.
 _SHORTEST_SENTENCE, _LONGEST_SENTENCE = 3, 60
@@ -52,7 +57,9 @@ class Fact(NamedTuple):
 
     kind: str  # negation, quantity or name
     words: range
-    value: Quantity | Phrase | bool | None = None  # For a negator, whether a verb follows.
+    value: Quantity | Phrase | bool | None = (
+        None  # For a negator, whether it counts where all else is the same.
+    )
     is_sure: bool = True
 
 
@@ -63,6 +70,7 @@ class Reading(NamedTuple):
     places: dict[str, int]  # For each key, a bit for each word that has it.
     plain: str  # Its words' plain forms, without asides.
     typed: str  # Their spellings.
+    asides: str
     trigrams: dict[str, float]  # Each with the weight of its word.
     trigram_weight: float
     arabic: float  # The share of Arabic among its Arabic and Latin letters.
@@ -98,21 +106,32 @@ class Reader:
         self._quantities = QuantityReader(*(rows_of(lists.get(name, "")) for name in ("numbers", "units")))
 
     def read(self, text: str) -> Reading:
-        folded = fold(text.replace("ئو", "ؤو"))  # شئون is شؤون.
+        folded = fold(text)
         found = list(_WORD.finditer(folded)) or list(re.finditer(r"\S+", folded))
         words = list(map(self._word, found))
-        trimmings = {index for index, match in enumerate(found) if match.lastgroup in ("link", "face")}
+        # After إلى, a mention is who the sentence is about.
+        trimmings = {
+            index
+            for index, match in enumerate(found)
+            if match.lastgroup == "face"
+            or (
+                match.lastgroup == "link"
+                and not (match[0][0] == "@" and index and words[index - 1].spelling in _TO_AND_FROM)
+            )
+        }
         asides = set(trimmings)
         facts = [
-            Fact("name", range(index, index + 1), Phrase("code", match[0]))
+            Fact("name", range(index, index + 1), Phrase(match.lastgroup or "code", match[0]))
             for index, match in enumerate(found)
-            if match.lastgroup == "code" or (index and text[match.start() : match.end()] in _BLOOD_TYPES)
+            if match.lastgroup in ("code", "sign")
+            or (index and text[match.start() : match.end()] in _BLOOD_TYPES)
+            or (match.lastgroup == "link" and index not in trimmings)
         ]
         for span, phrase in self._phrases(words):
-            if phrase.kind == "aside":
-                asides.update(span)
-            else:
+            if phrase.kind != "aside":
                 facts.append(Fact("name", span, phrase, phrase.is_sure))
+            elif not span.start or "quoting" not in words[span.start - 1].entry.roles:
+                asides.update(span)
         taken = asides.union(*(fact.words for fact in facts if fact.is_sure))
         amounts = [fact for fact in self._amounts(folded, words) if not taken.issuperset(fact.words)]
         taken.update(*(fact.words for fact in amounts))
@@ -128,8 +147,19 @@ class Reader:
 
     def _word(self, match: re.Match[str]) -> Word:
         spelling = match[0].translate(_UNSPELT) or match[0]
+        if "n't" in match.string[match.start() : match.end() + 3].replace("’", "'"):
+            spelling = _CONTRACTED.get(spelling, spelling)
         entry = self._lexicon.look_up(spelling)
-        return Word(match.start(), match.end(), spelling, entry, entry.keys, entry.weight, spelling, bool(entry.poles) or not entry.is_listed)
+        return Word(
+            match.start(),
+            match.end(),
+            spelling,
+            entry,
+            entry.keys,
+            entry.weight,
+            spelling,
+            bool(entry.poles) or not entry.is_listed,
+        )
 
     def _phrases(self, words: list[Word]) -> Iterator[tuple[range, Phrase]]:
         start = stop = 0
@@ -153,34 +183,49 @@ class Reader:
 
     def _negations(self, text: str, words: list[Word]) -> Iterator[Fact]:
         for index, word in enumerate(words):
-            if word.entry.roles.isdisjoint(("sure", "doubtful")):
-                continue
-            span, is_sure, following = (
-                range(index, index + 1),
-                "sure" in word.entry.roles,
-                words[index + 1 : index + 7],
-            )
-            if not following:
-                yield Fact("negation", span, None, is_sure)
-                continue
-            after = following[0]
-            is_answer = word.spelling in ("لا", "no") and text[word.end : after.start].strip(
-                ' "«'
-            )  # لا، أريد غيره
-            if is_answer or "cancelling" in after.entry.roles:
-                continue
-            is_relative = index and "relative" in words[index - 1].entry.roles
-            denies_verb = (
-                not is_relative
-                and word.spelling.endswith(("ما", "لم", "لا"))
-                and self._lexicon.is_verb(after.spelling)
-            )
-            # Further in, ما before a verb mostly means "that which"; opening a question, it means "what".
-            opens = index < 2 and after.spelling[0] != "ا" and not text.endswith(("؟", "?"))
-            is_sure |= word.spelling == "no" or (not is_relative and "denied" in after.entry.roles)
-            is_sure |= denies_verb and (opens or after.spelling.endswith("ش") or word.spelling == "ولا")
-            excepts = any(other.spelling in ("الا", "سوي") for other in following)  # لم يحضر إلا خمسة
-            yield Fact("negation", span, denies_verb and not excepts, is_sure and not excepts)
+            if not word.entry.roles.isdisjoint(("sure", "doubtful")):
+                certainty = self._negates(text, words, index)
+                if certainty != "never":
+                    yield Fact(
+                        "negation", range(index, index + 1), certainty == "in a copy", certainty == "surely"
+                    )
+
+    def _negates(
+        self, text: str, words: list[Word], index: int
+    ) -> Literal["surely", "in a copy", "perhaps", "never"]:
+        word, is_sure = words[index], "sure" in words[index].entry.roles
+        if index + 1 == len(words):
+            return "surely" if is_sure else "perhaps"
+        after, following = words[index + 1], {other.spelling for other in words[index + 1 : index + 7]}
+        # لا، أريد غيره answers; لا يزال affirms; لم يحضر إلا خالد and ليس ذكيا فقط بل say "only" and "also".
+        is_answer = word.spelling in ("لا", "no") and text[word.end : after.start].strip(' "«')
+        if (
+            is_answer
+            or "cancelling" in after.entry.roles
+            or following & {"الا", "سوي"}
+            or following >= {"فقط", "بل"}
+        ):
+            return "never"
+        if word.spelling == "ماشي" or (word.spelling == "غير" and not index and after.spelling[:2] == "ال"):
+            return "in a copy"  # Also "going", and "he changed".
+        if is_sure or word.spelling == "no":
+            return "surely"
+        if index and "relative" in words[index - 1].entry.roles:
+            return "perhaps"
+        if "denied" in after.entry.roles:
+            return "surely"
+        if not (word.spelling.endswith(("ما", "لم", "لا")) and self._lexicon.is_verb(after.spelling)):
+            return "perhaps"
+        is_asking = text.endswith(("؟", "?"))
+        if is_asking and not index and after.spelling[-1] != "ش":
+            return "perhaps"  # "What".
+        # Further in, ما before a verb mostly means "that which".
+        opens = index < 2 and after.spelling[0] != "ا" and not following & {"هو", "هي"}
+        return (
+            "surely"
+            if after.spelling[-1] == "ش" or ((opens or word.spelling == "ولا") and not is_asking)
+            else "in a copy"
+        )
 
 
 def _mark(words: list[Word], fact: Fact) -> None:
@@ -195,15 +240,18 @@ def _mark(words: list[Word], fact: Fact) -> None:
         ):
             return  # A dual such as فاتورتان is a noun as well.
         keys = {fact.value.value, *map(" ".join, fact.value.readings)}
-        plain = f"{fact.value.value} {fact.value.unit}".strip()
+        # In its base unit, where it has just one.
+        is_clear = len(fact.value.readings) == 1 and fact.value.unit
+        plain = " ".join(min(fact.value.readings) if is_clear else fact.value[2:4]).strip()
     elif isinstance(fact.value, Phrase):
         keys, plain = {fact.value.key}, fact.value.key if fact.is_sure else ""
     else:
         keys, plain = {"not"} if fact.is_sure else set(), ""
-    for index, word in enumerate(words):
+    main = next((word for word in words if not word.entry.is_grammar), words[0])
+    for word in words:
         word.keys |= {f"={key}" for key in keys}
         if plain:
-            word.plain = "" if index else plain
+            word.plain = plain if word is main else ""
 
 
 def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Reading:
@@ -217,8 +265,12 @@ def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Re
         trigrams.update(dict.fromkeys(_trigrams(word.plain), word.weight))
     typed = "".join(word.spelling for word in said)
     arabic, latin = len(_ARABIC.findall(typed)), len(_LATIN.findall(typed))
-    # Without the spaces between words, which people put where they like.
-    plain = "".join(word.plain if word.plain.isalpha() else f" {word.plain} " for word in said if word.plain)
+    # Without the spaces between Arabic words, which people put where they like.
+    plain = "".join(
+        word.plain if word.plain.isalpha() and not word.plain.isascii() else f" {word.plain} "
+        for word in said
+        if word.plain
+    )
     return Reading(
         words,
         sentences,
@@ -226,6 +278,7 @@ def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Re
         places,
         plain,
         typed,
+        " ".join(word.spelling for word in words if word.is_aside),
         trigrams,
         fsum(trigrams.values()),
         arabic / max(arabic + latin, 1),

@@ -38,7 +38,7 @@ class PairArrays(NamedTuple):
     synonyms: Any  # (N, Wa, Wb): 1 where two words share a stem, a sense or a value
     letters: Any  # (N,) the weaker side's share of trigrams that the other has too
     mixed: Any  # (N,) 1 for Arabic against another script, 0 for one script
-    is_copy: Any  # (N,) 1 if the texts differ only in how they are typed
+    likeness: Any  # (N,) the least similarity: 1 if the texts differ only in how they are typed
     conflict: Any  # (N,)
 
 
@@ -118,8 +118,9 @@ def pair_arrays(
         comparison = compare(a, b, without)
         partners += [bits.to_bytes(size, "little") for bits in comparison.partners]
         partners.append(bytes(size * (widths[0] - len(a.words))))
-        is_copy = bool(a.words) and (a.plain == b.plain or (a.typed == b.typed and a.typed.isalpha()))
-        figures.append((comparison.letters, abs(a.arabic - b.arabic), is_copy, comparison.conflict))
+        figures.append(
+            (comparison.letters, abs(a.arabic - b.arabic), comparison.likeness, comparison.conflict)
+        )
     bits = np.frombuffer(b"".join(partners), np.uint8).reshape(len(first), widths[0], size)
     synonyms = np.unpackbits(bits, 2, widths[1], "little")
     return PairArrays(synonyms, *np.array(figures, np.float32).T.copy())

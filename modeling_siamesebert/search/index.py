@@ -146,6 +146,8 @@ class SearchIndex:
 
 def _as_rows(rows: Any) -> list[dict[Any, Any]]:
     if isinstance(rows, pd.DataFrame):
+        named = [name for name in rows.index.names if name is not None and name not in rows.columns]
+        rows = rows.reset_index(named) if named else rows
         if rows.columns.has_duplicates:
             repeated = rows.columns[rows.columns.duplicated()][0]
             raise InputError(f"rows has two columns named {repeated!r}; rename one")

@@ -84,4 +84,4 @@ def read_index(path: Path, model: SiameseBert) -> tuple[dict[str, Any], tuple[Te
         raise
     except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged; index the corpus again") from error
-    raise InputError(f"{path} was made by a different model; use that model, or index the corpus again")
+    raise InputError(f"{path} was made by a different model or word lists; use those, or index it again")

@@ -15,7 +15,10 @@ _NORMALIZER = arabic_normalizer()
 _SIGNS = str.maketrans("،؛؟", ",;?")
 # After a number or a lone letter, ! is a factorial.
 _STOP = re.compile(r"(?:(?<![ .?!]) ?([.?])|(?<=[^\W\d]{2}) ?(!))$")
-_JOINED_AT_WILL = re.compile(r"\b((?:و|ف?[مل]ا|يا|[فبل]?(?:عبد|ابو))+) (?=[^\W\d])")
+# Before a short word, ما and لا can spell another: ما لك, لا حق.
+_JOINED_AT_WILL = re.compile(
+    r"\b((?:و|يا|[فبل]?(?:عبد|ابو)|ف?[مل]ا(?= ?(?:\w{4}|(?:هو|هي|بد|زال)\b)))+) (?=[^\W\d])"
+)
 # A space counts between words, within a number, and beside a minus: -5, 5-, B-.
 _TOKEN = re.compile(r"-?\.?\d+(?:[.,]\d+)*-?|[^\W\d]+(?:(?<=[A-Za-z])-)?|\S")
 # What the normaliser erases though it can matter: raised, lowered and circled signs, the regions of
@@ -95,7 +98,7 @@ class _Originals:
 def _spell(text: str) -> tuple[str, Marks]:
     """What all copies of a text share, and whether its closing stop, if it has one, asks a question."""
     plain = _NORMALIZER.normalize_str(text).translate(_SIGNS)
-    plain = re.sub("ش[يى]ء", "شئ", plain.replace("ئو", "ؤو"))
+    plain = re.sub("ش[يى]ء", "شئ", plain)
     # Only Arabic is folded: case tells mW from MW.
     plain = re.sub("[ء-ي ]+", lambda words: fold(words[0]), plain)
     marks: Marks = {}

@@ -23,9 +23,12 @@ def shipped_lists(tokenizer: TokenizersBackend) -> bytes:
 def with_added_lines(data: bytes, folder: Path) -> bytes:
     """`data`, with those lines of the lists in `folder` that it lacks."""
     stored, paths = json.loads(data), sorted(folder.glob("*.tsv"))
+    if not folder.is_dir():
+        raise InputError(f"no such folder of word lists: {folder}")
     if not paths or any(path.stem not in LISTS for path in paths):
         raise InputError(f"{folder} must hold word lists named {'.tsv, '.join(LISTS)}.tsv, and no other")
     normalize = arabic_normalizer().normalize_str
+    bases = {_base(line) for line in stored["lists"]["units"].splitlines() if line[:1] not in "#"}
     for path in paths:
         try:
             lines = path.read_text(encoding="utf-8-sig").splitlines()
@@ -33,7 +36,7 @@ def with_added_lines(data: bytes, folder: Path) -> bytes:
             raise InputError(f"{path} is not in UTF-8; save it as that") from error
         known = set(stored["lists"][path.stem].splitlines())
         for number, typed in enumerate(lines, 1):
-            line = "\t".join(map(normalize, typed.split("\t"))).rstrip()
+            line = "\t".join(map(normalize, typed.replace("،", ",").split("\t"))).rstrip()
             if typed in known or line in known or typed.startswith("#"):
                 continue
             try:
@@ -42,5 +45,14 @@ def with_added_lines(data: bytes, folder: Path) -> bytes:
                 raise InputError(
                     f"{path}, line {number}: its cells are not those of this list; tabs part them"
                 ) from error
+            if path.stem == "units" and line and _base(line) not in {*bases, line.partition("\t")[0]}:
+                raise InputError(
+                    f"{path}, line {number}: give the size in one of {', '.join(sorted(bases - {''}))}"
+                )
             stored["lists"][path.stem] += f"\n{line}"
     return json.dumps(stored, ensure_ascii=False).encode()
+
+
+def _base(line: str) -> str:
+    """The unit that a line of units.tsv gives its size in."""
+    return line.split("\t")[1].partition(" ")[2]

@@ -4,14 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from modeling_siamesebert.model.orthography import fold
+
 ARABIC = re.compile("[\u0621-\u064a]")
-_FOLDED = str.maketrans("ةىکی٠١٢٣٤٥٦٧٨٩۱۲", "هيكي012345678912", "ـ")
+_OTHER_KEYBOARDS = str.maketrans("کی٠١٢٣٤٥٦٧٨٩۱۲", "كي012345678912", "ـ")
 
 
 def name_key(name: str) -> str:
     """A name without its case, spacing, punctuation, diacritics, hamzas and Arabic articles."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    words = re.findall(r"[^\W_]+", letters.casefold().translate(_FOLDED))
+    words = re.findall(r"[^\W_]+", fold(letters).translate(_OTHER_KEYBOARDS))
     return "".join(word.removeprefix("ال") for word in words)
 
 
