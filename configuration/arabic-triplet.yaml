@@ -7,6 +7,7 @@ train_data:
   - semeval2017-msrvid*2
   - semeval2017-msrpar
 dev_fraction: 0.1
+test_data: [sts17-ar-ar, semrel-arq-test, semrel-ary-test]
 num_train_epochs: 8
 per_device_train_batch_size: 64
 learning_rate: 0.03
