@@ -23,8 +23,11 @@ from suite_sets import SEMEVAL, UNPUBLISHED, DevSet, dev_sets
 
 from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.signature import sample
 from modeling_siamesebert.model.configuration_siamesebert import PARTS
 from modeling_siamesebert.search.store import TextStore, score_stored
+from modeling_siamesebert.storage import staged_file
+from modeling_siamesebert.training.start import reset_head
 
 RELEASE = "f18ae1f"
 CACHE = cached_assets_path("siamesebert", "benchmarks", "suite")
@@ -73,9 +76,7 @@ class Scoring:
 
     def __init__(self, model: SiameseBert, sets: list[DevSet]) -> None:
         self.model, self.sets, self.stores = model, sets, {}
-        weights = [
-            p.detach().flatten()[:: p.numel() // 64 + 1].tolist() for p in model.model.encoder.parameters()
-        ]
+        weights = list(map(sample, model.model.encoder.parameters()))
         weights += model.model.head.noise[:, 0].tolist() if model.scorer.reads else []
         for dev in sets:
             tokens = model.reader.read(dev.texts, str)
@@ -115,8 +116,7 @@ class Scoring:
 
     def refit(self, sets: list[DevSet]) -> None:
         model: Any = self.model.model
-        for parameter, value in model.head.initial_values():
-            parameter.data[:] = torch.as_tensor(value)
+        reset_head(model)
         batches = []
         for dev in sets:
             assert dev.corpus
@@ -178,10 +178,8 @@ def cached(key: object, compute: Callable[..., Any], *arguments: object) -> Any:
     path = CACHE / hashlib.sha256(repr(key).encode()).hexdigest()
     if not path.exists():
         result = compute(*arguments)
-        torch.save(
-            torch.from_numpy(result) if isinstance(result, np.ndarray) else result, path.with_suffix(".new")
-        )
-        path.with_suffix(".new").replace(path)
+        with staged_file(path) as draft:
+            torch.save(torch.from_numpy(result) if isinstance(result, np.ndarray) else result, draft)
     stored = torch.load(path)
     return stored.numpy() if torch.is_tensor(stored) else stored
 

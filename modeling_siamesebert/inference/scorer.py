@@ -58,7 +58,7 @@ class Scorer:
         return load_reader(shipped_lists(self.tokenizer))
 
     def lay_out(self, text: Tokens) -> list[int]:
-        return lay_out(text, self.reader.breaks(text) if self.reads else (), self.model.config)
+        return lay_out(text, self.model.config, self.reader if self.reads else None)
 
     @torch.no_grad()
     def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:

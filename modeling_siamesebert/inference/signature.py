@@ -25,10 +25,10 @@ class Signature(NamedTuple):
 
 def sign(model: SiameseBertForPairClassification, reader: TextReader) -> Signature:
     (tokens,) = reader.read([_PROBE], str)
-    weights = [number for _, value in sorted(model.named_parameters()) for number in _sample(value)]
+    weights = [number for _, value in sorted(model.named_parameters()) for number in sample(value)]
     saved = model.state_dict().keys()
     buffers = [
-        number for name, value in sorted(model.named_buffers()) if name in saved for number in _sample(value)
+        number for name, value in sorted(model.named_buffers()) if name in saved for number in sample(value)
     ]
     parts = [*weights, *tokens, model.config.window], buffers
     return Signature(*(torch.tensor(part, dtype=torch.float64) for part in parts))
@@ -38,7 +38,7 @@ def is_close(a: Tensor, b: Tensor) -> bool:
     return a.shape == b.shape and torch.allclose(a, b, rtol=0, atol=1e-6)
 
 
-def _sample(tensor: Tensor) -> list[float]:
+def sample(tensor: Tensor) -> list[float]:
     """Only whole numbers are hashed: a hash would tell apart two machines' roundings of the same weights."""
     values = tensor.detach().flatten()
     if values.is_floating_point():

@@ -92,10 +92,14 @@ class AlignedHead(nn.Module):
         words = normalize(members.float() @ states.float(), dim=2, eps=_TINY)
         sentences = arrays.sentences @ words
         gist = normalize(sentences.sum(1), dim=1, eps=_TINY)
-        cleaned = self.cleaned
-        sentences = normalize(cleaned(sentences), dim=2, eps=_TINY)
+        sentences = normalize(self.cleaned(sentences), dim=2, eps=_TINY)
         return AlignedTexts(
-            cleaned(words), arrays.weights, cleaned(gist), gist @ self._directions.T, sentences, None
+            self.cleaned(words),
+            arrays.weights,
+            self.cleaned(gist),
+            gist @ self._directions.T,
+            sentences,
+            None,
         )
 
     def compare(self, a: AlignedTexts, b: AlignedTexts, pair: PairArrays) -> tuple[Tensor, Tensor]:

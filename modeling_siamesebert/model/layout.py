@@ -1,7 +1,7 @@
 """From a text's token ids to the windows that the encoder reads."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -27,9 +27,9 @@ class Packed(NamedTuple):
     sources: Any  # (S, L) where each token of the laid-out rows went, counted along all R rows
 
 
-def lay_out(tokens: Sequence[int], breaks: Iterable[int], config: Any) -> list[int]:
-    """Write a text as `CLS tokens SEP`, anew at each of `breaks` and wherever a window is full."""
-    span = config.window - 2
+def lay_out(tokens: Sequence[int], config: Any, reader: Any = None) -> list[int]:
+    """Write a text as `CLS tokens SEP`, anew wherever a window is full or `reader` finds a sentence."""
+    span, breaks = config.window - 2, reader.breaks(tokens) if reader else ()
     if config.truncate and len(tokens) > span:
         warnings.warn(f"This model reads {config.window} tokens of a text; the rest was cut.", stacklevel=2)
         tokens = tokens[:span]

@@ -159,8 +159,8 @@ class SiameseBertForPairClassification(PreTrainedModel):
         if attention_mask is None:
             attention_mask = input_ids != self.config.pad_token_id
         texts = self._split(input_ids, attention_mask, token_type_ids)
-        breaks = self.head.reader.breaks if isinstance(self.head, AlignedHead) else lambda _: ()
-        rows = padded([lay_out(text, breaks(text), self.config) for text in texts], self.config.pad_token_id)
+        reader = self.head.reader if isinstance(self.head, AlignedHead) else None
+        rows = padded([lay_out(text, self.config, reader) for text in texts], self.config.pad_token_id)
         ids = torch.from_numpy(rows).to(input_ids.device)
         states = self.encode(ids) if encoder_states is None else encoder_states
         pairs, loss = input_ids.shape[0], None

@@ -128,7 +128,7 @@ def pair_arrays(
 
 def graph_inputs(texts: list[list[int]], config: Any, reader: TokenReader | None) -> dict[str, np.ndarray]:
     """All that an exported graph takes, for the first texts of some pairs followed by their second ones."""
-    rows = [lay_out(text, reader.breaks(text) if reader else (), config) for text in texts]
+    rows = [lay_out(text, config, reader) for text in texts]
     ids = padded(rows, config.pad_token_id)
     inputs = {"ids": ids, **pack(ids, config)._asdict()}
     if reader:

@@ -48,11 +48,15 @@ def _adapt(model: Any, recipe: Recipe) -> None:
         raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(parts)}")
     model.config.without = [part for part in recipe.without or () if part in parts]
     if recipe.reset_head and model.config.head == "aligned":
-        for parameter, value in model.head.initial_values():
-            parameter.data[:] = torch.as_tensor(value)
+        reset_head(model)
     scale_adapters(model.encoder, recipe.adapter_scale)
     if recipe.encoder == "adapters":
         model.add_adapters(recipe.adapter_rank)
+
+
+def reset_head(model: Any) -> None:
+    for parameter, value in model.head.initial_values():
+        parameter.data[:] = torch.as_tensor(value)
 
 
 def _new_model(recipe: Recipe, data: RunData) -> Loaded:
