@@ -9,6 +9,8 @@ from .reading import Fact, Reading, Word
 from .words import Phrase
 
 _SCOPE = 3  # The words after a negator that it may deny.
+_LIGHT = 0.5  # The weight of a word as common as "want".
+_SHORT, _NEARBY = 12, 2  # In words. In a longer sentence, opposites need a shared word nearby.
 _LONGEST_SWAPPED = 3
 _MEASURES = ("sign", "period")  # Listed as names, but part of an amount.
 
@@ -34,6 +36,9 @@ class Sentence:
 
     def unmatched(self) -> list[int]:
         return [index for index, bits in self.partners.items() if not bits and not self.words[index].is_aside]
+
+    def having(self, role: str) -> list[int]:
+        return [index for index in self.span if role in self.words[index].entry.roles]
 
     def name_kinds(self, index: int) -> set[str]:
         return {f.value.kind for f in self._facts if isinstance(f.value, Phrase) and index in f.words}
@@ -71,11 +76,18 @@ def _negations(a: Sentence, b: Sentence, opposites: list[Clash]) -> Iterator[Cla
         if f.is_sure
         or (is_copy and f.value and (f.words.start in lone or a.words[f.words.start].entry.is_negated))
     ]
+    refusals = [] if opposites or theirs or a.facts("negation") else a.having("refusing")
+    if not ours and not refusals:
+        return
+    if not (soft := b.having("refusing") + b.having("implying")):
+        ours += [i for i in refusals if i in lone and not _has_like(b, a.words[i])]
+    # لم is also "why", and ولا "or": the other sentence shows which is meant.
+    ours = [i for i in ours if len(b.having(a.words[i].spelling)) <= len(a.having(a.words[i].spelling))]
     if len(ours) <= sum(fact.is_sure for fact in theirs):
         return
-    denied = sum(
-        {1 << fact.words.start + step for fact in theirs for step in range(_SCOPE + 1 if fact.is_sure else 2)}
-    )
+    denied = _scopes(fact.words.start for fact in theirs if fact.is_sure or _may_reach(b, fact.words.start))
+    denied |= sum({1 << fact.words.start + step for fact in theirs for step in range(2)})
+    implied = _scopes(i for i in soft if not b.partners[i])
     for negator in ours:
         scope = [i for i in range(negator, negator + _SCOPE + 1) if i in a.span]
         said = [
@@ -83,16 +95,39 @@ def _negations(a: Sentence, b: Sentence, opposites: list[Clash]) -> Iterator[Cla
             for i in scope
             if not a.words[i].entry.is_grammar and (i > negator or a.words[i].entry.is_negated)
         ]
+        if "narrow" in a.words[negator].entry.roles:
+            said = [i for i in said if "empty" not in a.words[i].entry.roles or a.partners[i]][:1]
         opposed = [(i, o.b) for i in said for o in opposites if i in o.a]
-        stated = [i for i in said[: 1 if len(a.span) > 8 else 2] if a.partners[i]]
+        # The next word but one is denied only if the other sentence cannot be saying the next in its own way.
+        is_reworded = any(not b.words[i].entry.is_grammar for i in b.unmatched())
+        reach = 1 if len(a.span) > 8 or (is_reworded and said and a.words[said[0]].weight > _LIGHT) else 2
+        stated = [i for i in said[:reach] if a.partners[i]]
         if opposed and not denied >> opposed[0][1][0] & 1:
             yield Clash("negation", tuple(range(negator, opposed[0][0] + 1)), opposed[0][1])
         elif not said and not theirs and (is_copy or len(a.span) == 1):
             yield Clash("negation", (negator,), ())
-        elif stated and not a.partners[stated[0]] & denied:
+        elif stated and not a.partners[stated[0]] & (denied | implied):
             yield Clash(
                 "negation", tuple(range(negator, stated[0] + 1)), (a.partners[stated[0]].bit_length() - 1,)
             )
+
+
+def _scopes(negators: Iterable[int]) -> int:
+    """A bit for each word that they may deny."""
+    return sum({1 << negator + step for negator in negators for step in range(_SCOPE + 1)})
+
+
+def _may_reach(sentence: Sentence, negator: int) -> bool:
+    """Whether a doubtful negator may deny more than the next word: in ما عم يعمل, but not in ما الذي يعمل."""
+    if sentence.partners[negator] or negator + 1 not in sentence.span:
+        return False
+    after = sentence.words[negator + 1]
+    return "asked" not in after.entry.roles and not (after.spelling[:2] == "ال" and len(after.spelling) > 3)
+
+
+def _has_like(sentence: Sentence, word: Word) -> bool:
+    """Whether one of its words is on the same side of an opposition, as عارض is with رفض."""
+    return any(word.entry.poles & sentence.words[index].entry.poles for index in sentence.span)
 
 
 def _opposites(a: Sentence, b: Sentence) -> list[Clash]:
@@ -106,11 +141,26 @@ def _opposites(a: Sentence, b: Sentence) -> list[Clash]:
                 [i for i in own if not side.partners[i]] for side, own in ((a, words), (b, others))
             )
             x, y = (here or words)[0], (there or others)[0]
-            # A word as common as من is an opposite only before the same word.
-            is_common = a.words[x].entry.is_grammar or b.words[y].entry.is_grammar
-            if (here or there) and (not is_common or a.partners.get(x + 1, 0) >> y + 1 & 1):
+            if (here or there) and _correspond(a, x, b, y):
                 found.add(Clash("opposite", (x,), (y,)))
     return sorted(found)
+
+
+def _correspond(a: Sentence, x: int, b: Sentence, y: int) -> bool:
+    """Whether two opposites are said of the same thing."""
+    first, second = a.words[x], b.words[y]
+    if first.entry.is_grammar or second.entry.is_grammar:
+        # A word as common as من is an opposite only before the same word, and no translation keeps it.
+        is_translated = _is_link(first) and _is_link(second) and _cross_scripts(first, second)
+        return not is_translated and bool(a.partners.get(x + 1, 0) >> y + 1 & 1)
+    if not (a.partners[x] or b.partners[y]) and min(len(a.span), len(b.span)) <= _SHORT:
+        return True
+    near = bits_of(range(max(y - _NEARBY, 0), y + _NEARBY + 1))
+    return any(a.partners.get(i, 0) & near for i in range(x - _NEARBY, x + _NEARBY + 1) if i != x)
+
+
+def _cross_scripts(x: Word, y: Word) -> bool:
+    return x.spelling.isascii() != y.spelling.isascii()
 
 
 def _poles(sentence: Sentence) -> dict[int, list[int]]:
@@ -157,6 +207,19 @@ def _lacking(ours: list[Fact], theirs: list[Fact]) -> list[Fact]:
 def _names(a: Sentence, b: Sentence) -> Iterator[Clash]:
     """Each side names something of one kind that the other does not, or puts another name in its place."""
     ours, theirs = _strangers(a), _strangers(b)
+    # The news says بكين for الصين.
+    countries = [
+        {
+            fact.value.country or fact.value.key
+            for fact in side.get("place", ())
+            if isinstance(fact.value, Phrase)
+        }
+        for side in (ours, theirs)
+    ]
+    if countries[0] and countries[1] and (countries[0] <= countries[1] or countries[1] <= countries[0]):
+        del ours["place"]
+        if not ours.keys() & theirs.keys():
+            return
     kinds = sorted(ours.keys() & theirs.keys())
     for kind in kinds:
         yield Clash("quantity" if kind in _MEASURES else "name", _words(ours[kind]), _words(theirs[kind]))
@@ -164,11 +227,11 @@ def _names(a: Sentence, b: Sentence) -> Iterator[Clash]:
     if not kinds and len(here) == len(there) == 1 and here[0] - a.span.start == there[0] - b.span.start:
         x, y = a.words[here[0]], b.words[there[0]]
         named = bool(a.name_kinds(here[0])), bool(b.name_kinds(there[0]))
-        # Two words that no list knows are names too, unless one is the other mistyped.
+        # Two words that no list knows are names too, unless one is the other mistyped or transcribed.
         may_name = all(
             is_name or not word.entry.is_listed for is_name, word in zip(named, (x, y), strict=True)
         )
-        is_slip = len(set(x.spelling) ^ set(y.spelling)) <= 2
+        is_slip = len(set(x.spelling) ^ set(y.spelling)) <= 2 or _cross_scripts(x, y)
         if all(named) or (may_name and not is_slip and (x.spelling + y.spelling).isalpha()):
             yield Clash("name", (here[0],), (there[0],))
 
@@ -244,6 +307,11 @@ def _have_roles(
         is_list = "joiner" in a.words[middle[-1]].entry.roles or (
             between.entry.is_joined and last.entry.is_joined
         )
+        # English and Arabic build a phrase in opposite orders, so only a verb or a link gives roles.
+        if _cross_scripts(between, turned[0]):
+            arabic = max(between.spelling, turned[0].spelling)
+            is_verb = arabic.startswith(("ي", "ت")) or arabic.endswith("ت")
+            return not is_list and (is_verb or _is_link(between) or _is_link(turned[0]))
         # يلغي is not إلغاء, which takes its words the other way round.
         is_reworded = (
             between.spelling[0] != turned[0].spelling[0] and min(between.spelling, turned[0].spelling) > "ء"

@@ -135,7 +135,7 @@ class Reader:
         taken = asides.union(*(fact.words for fact in facts if fact.is_sure))
         amounts = [fact for fact in self._amounts(folded, words) if not taken.issuperset(fact.words)]
         taken.update(*(fact.words for fact in amounts))
-        facts += amounts + [fact for fact in self._negations(folded, words) if fact.words[0] not in taken]
+        facts += amounts + [fact for fact in self._negations(text, words) if fact.words[0] not in taken]
 
         for fact in facts:
             _mark(words[fact.words.start : fact.words.stop], fact)
@@ -194,6 +194,10 @@ class Reader:
         self, text: str, words: list[Word], index: int
     ) -> Literal["surely", "in a copy", "perhaps", "never"]:
         word, is_sure = words[index], "sure" in words[index].entry.roles
+        # Only the hamza tells إلا from ألا, and لأسأل from لا أسأل.
+        typed = text[word.start : word.end].lstrip("وف")
+        if typed.startswith(("إلا", "لإ")) or (typed.startswith("لأ") and word.entry.is_negated):
+            return "never"
         if index + 1 == len(words):
             return "surely" if is_sure else "perhaps"
         after, following = words[index + 1], {other.spelling for other in words[index + 1 : index + 7]}
@@ -210,7 +214,7 @@ class Reader:
             return "in a copy"  # Also "going", and "he changed".
         if is_sure or word.spelling == "no":
             return "surely"
-        if index and "relative" in words[index - 1].entry.roles:
+        if index and "relative" in words[index - 1].entry.roles and word.spelling.endswith("ما"):
             return "perhaps"
         if "denied" in after.entry.roles:
             return "surely"
@@ -220,12 +224,13 @@ class Reader:
         if is_asking and not index and after.spelling[-1] != "ش":
             return "perhaps"  # "What".
         # Further in, ما before a verb mostly means "that which".
-        opens = index < 2 and after.spelling[0] != "ا" and not following & {"هو", "هي"}
-        return (
-            "surely"
-            if after.spelling[-1] == "ش" or ((opens or word.spelling == "ولا") and not is_asking)
-            else "in a copy"
+        first = words[0]
+        opens = not index or (
+            index == 1 and (first.entry.is_grammar or not self._lexicon.is_verb(first.spelling))
         )
+        opens = opens and after.spelling[0] != "ا" and not following & {"هو", "هي"}
+        is_clear = opens or typed.endswith("ألا") or word.spelling == "ولا"
+        return "surely" if after.spelling[-1] == "ش" or (is_clear and not is_asking) else "in a copy"
 
 
 def _mark(words: list[Word], fact: Fact) -> None:
@@ -244,7 +249,7 @@ def _mark(words: list[Word], fact: Fact) -> None:
         is_clear = len(fact.value.readings) == 1 and fact.value.unit
         plain = " ".join(min(fact.value.readings) if is_clear else fact.value[2:4]).strip()
     elif isinstance(fact.value, Phrase):
-        keys, plain = {fact.value.key}, fact.value.key if fact.is_sure else ""
+        keys, plain = {fact.value.key}, fact.value.key if fact.is_sure and not fact.value.is_inflected else ""
     else:
         keys, plain = {"not"} if fact.is_sure else set(), ""
     main = next((word for word in words if not word.entry.is_grammar), words[0])

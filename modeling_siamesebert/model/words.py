@@ -38,6 +38,8 @@ class Phrase(NamedTuple):
     kind: str
     key: str
     is_sure: bool = True
+    country: str = ""  # The key of the country whose capital it is.
+    is_inflected: bool = False  # As المصريون is, so it is not one more spelling of مصر.
 
 
 def rows_of(text: str) -> list[list[str]]:
@@ -75,10 +77,17 @@ class Lexicon:
         self._phrases: dict[str, list[tuple[list[str], Phrase]]] = defaultdict(list)
         for (aside,) in rows("asides"):
             self._add_phrase(aside, Phrase("aside", ""))
-        for kind, sure, *doubtful in rows("names"):
+        names = rows("names")
+        countries = {row[1]: row[-1] for row in names if row[0] == "capital"}
+        for kind, sure, *doubtful in (row for row in names if row[0] != "capital"):
             spellings = list(filter(None, "|".join([sure, *doubtful]).split("|")))
             for spelling in spellings:
-                self._add_phrase(spelling, Phrase(kind, spellings[0], spelling in sure.split("|")))
+                key = spellings[0]
+                phrase = Phrase(kind, key, spelling in sure.split("|"), countries.get(key, ""))
+                self._add_phrase(spelling, phrase)
+                if kind == "place" and spelling != key and spelling.endswith("ي") and phrase.is_sure:
+                    for form in _inflections(spelling) - {*spellings}:
+                        self._add_phrase(form, phrase._replace(is_inflected=True))
 
         self.look_up = lru_cache(1 << 16)(self._look_up)
         self.phrases_from = lru_cache(1 << 16)(self._phrases_from)
@@ -150,6 +159,15 @@ class Lexicon:
     def _senses_of(self, word: str) -> str:
         """An English sense is a word too, which means itself."""
         return self._senses.get(word) or (word if word in self._frequency else "")
+
+
+def _inflections(adjective: str) -> set[str]:
+    """Of an adjective such as مصري, or كوري شمالي."""
+    return {
+        " ".join(article + word + ending for word in adjective.split())
+        for article in ("", "ال")
+        for ending in ("", "ه", "ون", "ين")
+    }
 
 
 def _stems(word: str) -> Iterator[tuple[str, str]]:
