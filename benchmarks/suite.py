@@ -1,6 +1,6 @@
 """The dev suite that models are chosen by: a model beside sentence-transformers and the first release.
 
-python benchmarks/suite.py [--model FOLDER] [--ablate] [--released FOLDER]
+python benchmarks/suite.py [--model FOLDER] [--ablate] [--peer NAME] [--released FOLDER]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import load_peer, print_table
+from common import MINILM, load_peer, print_table
 from huggingface_hub import cached_assets_path
 from suite_sets import SEMEVAL, UNPUBLISHED, DevSet, dev_sets
 
@@ -37,17 +37,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="default: the default model")
     parser.add_argument("--ablate", action="store_true", help="also switch each part of the head off in turn")
+    parser.add_argument(
+        "--peer", default=MINILM, help="a sentence-transformers model (default: the backbone)"
+    )
     parser.add_argument("--released", help="the first release's default model (default: built from git)")
     arguments = parser.parse_args()
     sets, model = list(dev_sets()), SiameseBert(arguments.model)
     released = cache(lambda: SiameseBert(arguments.released or export_released()))
-    peer = cache(load_peer)
+    peer = cache(lambda: load_peer(arguments.peer))
 
     ours = Scoring(model, sets)
     columns = {
         "model": ours.left_out(),
         "its vectors' cosine": [cosines(dev, ours.stores[dev.name].pooled.float()) for dev in sets],
-        "peer": [cached(["peer", dev], peer_scores, peer, dev) for dev in sets],
+        "peer": [cached([arguments.peer, dev], peer_scores, peer, dev) for dev in sets],
         "released": [
             cached([RELEASE, dev], lambda d: Scoring(released(), [d]).scores(d), dev) for dev in sets
         ],

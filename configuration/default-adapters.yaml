@@ -1,4 +1,4 @@
-# Small adapters teach the encoder Arabic paraphrases and contrasts. The default model has none.
+# Small adapters teach the encoder Arabic paraphrases and contrasts.
 format_version: 1
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42

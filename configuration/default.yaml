@@ -1,8 +1,8 @@
-# The model that ships in the package: the head's few weights, fitted on the untouched backbone.
+# The model that ships in the package. Its encoder is trained first, and then the head's few weights.
 format_version: 1
-backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+first_stage: default-encoder
 encoder: frozen
+reset_head: true
 train_data:
   - semeval2017-msrvid*2
   - semeval2017-msrpar

@@ -160,6 +160,7 @@ def test_the_default_model_has_the_current_tokenizer_and_word_lists(real):
     for current in (tokenizer, real.tokenizer):
         current("نص")  # Each call resets the padding and truncation that the last one left.
     assert tokenizer.backend_tokenizer.to_str() == real.tokenizer.backend_tokenizer.to_str()
+    model.head.noise = noise_directions(real.model, real.tokenizer)  # They follow the trained encoder.
     for name, table in model.head.named_buffers():
         shipped = real.model.head.get_buffer(name)
         if name == "noise":  # A direction's sign is arbitrary.

@@ -2,8 +2,10 @@
 
 import functools
 import http.server
+import re
 import threading
 import zipfile
+from statistics import mean
 from urllib.parse import unquote
 
 import pytest
@@ -15,6 +17,7 @@ from modeling_siamesebert import InputError
 from modeling_siamesebert.bundle import bundled_rows
 from modeling_siamesebert.data.corpora import downloads
 from modeling_siamesebert.data.corpora.catalogue import CATALOGUE, load_corpus
+from modeling_siamesebert.data.corpora.groups import GROUPS
 from modeling_siamesebert.data.corpora.splitting import sentence_key, split_corpus
 from modeling_siamesebert.data.pairs import Corpus, Pair
 from modeling_siamesebert.training.discretization import fit_levels
@@ -54,7 +57,7 @@ def mirror(tmp_path, monkeypatch):
 def publish(served, address, name, content):
     path = served / unquote(address)
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix != ".zip":
+    if path.suffix != ".zip" or name.endswith(".zip"):
         path.write_bytes(content)
         return
     with zipfile.ZipFile(path, "a") as archive:
@@ -70,6 +73,16 @@ def test_named_data_from_a_folder(shared, monkeypatch, caplog, name, size):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("name", GROUPS)
+def test_groups_hold_arabic_texts_and_english_translations(shared, caplog, name):
+    groups = GROUPS[name].read(shared / "data")
+    texts, english = [text for group in groups for text in group.texts], [group.english for group in groups]
+    assert len(texts) > 1000
+    assert mean(bool(re.search("[ء-ي]", text)) for text in texts) > 0.95
+    assert not any(english) or mean(bool(re.search("[a-z]", text)) for text in english) > 0.95
+    assert not caplog.text
+
+
 def test_the_real_files_download_and_are_cached(shared, mirror):
     served, server = mirror
     for name, address, _ in bundled_rows("sources.tsv"):
@@ -77,6 +90,7 @@ def test_the_real_files_download_and_are_cached(shared, mirror):
     names = ["semeval2017-msrvid", "sts17-ar-en", "semrel-ary-dev"]
     expected = [load_corpus(name, shared / "data") for name in names]
     assert [load_corpus(name) for name in names] == expected
+    assert GROUPS["tico19"].read(None) == GROUPS["tico19"].read(shared / "data")
     server.shutdown()
     server.server_close()
     assert [load_corpus(name) for name in names] == expected
@@ -134,6 +148,8 @@ def test_binary_scores_fill_two_classes():
 
 def test_written_training_data_holds_no_held_out_sentence(shared):
     written = sentences(*(load_corpus(name) for name in CATALOGUE if name.startswith(("written", "sample"))))
+    for texts, english in GROUPS["written-translations"].read(None):
+        written |= set(map(sentence_key, [*texts, english]))
     tests = [load_corpus(name, shared / "data") for name, data in CATALOGUE.items() if data.is_test]
     triples = [
         line

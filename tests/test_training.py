@@ -227,6 +227,12 @@ def test_two_ranks_and_accumulation_match_one_process(train, backbones):
         ({"encoder": "melted"}, [], "invalid choice"),
         ({"format_version": 2}, [], "format_version 2"),
         ({}, ["--train_data", "sts17-ar-ar"], "is a test split"),
+        ({"group_data": ["dialogues"]}, [], "need --encoder tuned or adapters"),
+        (
+            {"encoder": "tuned"},
+            ["--group_data", "sample"],
+            "group_data cannot take sample; choose from tatoeba",
+        ),
         ({}, ["--dev_data", "sample"], "none is left"),
         ({}, ["--dev_fraction", "0.001"], "too little data"),
         ({}, ["--resume_from_checkpoint", "absent"], "not a whole checkpoint"),
@@ -255,7 +261,9 @@ def test_flags_override_the_recipe(tmp_path):
 def test_each_recipe_parses(name):
     flags = ["--train_file", "mine.csv"] if name == "finetune" else []
     arguments = training_arguments(parse_settings(["--recipe", name, *flags]))
-    assert arguments.load_best_model_at_end == (name not in ("default", "mpnet", "arabic-triplet"))
+    assert arguments.load_best_model_at_end == (
+        name not in ("default", "default-encoder", "mpnet", "arabic-triplet")
+    )
 
 
 def test_launch_configs_load():

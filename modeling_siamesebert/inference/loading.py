@@ -1,28 +1,23 @@
 """Loads a saved model, or the default one: a pinned backbone plus the trained part in this package."""
 
-import json
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from transformers import TokenizersBackend
 
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference import format1
-from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
+from modeling_siamesebert.inference.assembly import Loaded
+from modeling_siamesebert.inference.trained_part import load_trained_part
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
-from modeling_siamesebert.storage import recover, staged_folder
-from modeling_siamesebert.text.tokenization import SPECIAL_ROLES, BackboneTokenizer
+from modeling_siamesebert.storage import recover
 
 DEFAULT = "default"
-_PART_WEIGHTS, _PART_SETTINGS = "trained.safetensors", "settings.json"
-_SETTINGS = ("format_version", "head", "window", "max_tokens", "adapter_rank", "without", "provenance")
 
 
 def names_default(name: str | Path | None) -> bool:
@@ -35,7 +30,7 @@ def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
         if revision is not None:
             raise InputError("the default model has no revisions; name a Hub repository to use one")
         with as_file(files("modeling_siamesebert.inference") / "default") as folder:
-            return _load_trained_part(folder)
+            return load_trained_part(folder)
     path = Path(name).expanduser()
     if path.is_dir():
         if not (path / "config.json").is_file():
@@ -66,38 +61,3 @@ def _load_saved(name: str, revision: str) -> Loaded:
     if wrong := [*report["missing_keys"], *report["unexpected_keys"]]:
         raise InputError(f"the weights in {name} do not match its config.json, at {min(wrong)}")
     return model, TokenizersBackend.from_pretrained(name, revision=revision)
-
-
-def save_trained_part(model: SiameseBertForPairClassification, folder: Path) -> None:
-    """Write only what the backbone does not supply. This is how the default model ships."""
-    weights = {name: value.cpu() for name, value in model.state_dict().items() if _is_trained(name)}
-    # Half precision keeps the part small; the adapters are a slight change to float32 weights.
-    weights |= {name: value.half() for name, value in weights.items() if ".adapter_" in name}
-    settings = {name: getattr(model.config, name) for name in _SETTINGS}
-    with staged_folder(folder) as staging:
-        save_file(weights, staging / _PART_WEIGHTS)
-        (staging / _PART_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-
-
-def _load_trained_part(folder: Path) -> Loaded:
-    settings = json.loads((folder / _PART_SETTINGS).read_text(encoding="utf-8"))
-    backbone, revision = (settings["provenance"][key] for key in ("backbone", "backbone_revision"))
-    with loading_backbone(backbone):
-        encoder = load_encoder(backbone, revision)
-        # Read as plain JSON: building the backbone's own tokenizer as well would take another two seconds.
-        spec, roles = (
-            json.loads(Path(hf_hub_download(backbone, name, revision=revision)).read_bytes())
-            for name in ("tokenizer.json", "tokenizer_config.json")
-        )
-    original = BackboneTokenizer(spec, {role: roles[role] for role in SPECIAL_ROLES})
-    model, tokenizer = assemble(encoder, original, settings)
-    weights = load_file(folder / _PART_WEIGHTS)
-    if weights.keys() != set(filter(_is_trained, model.state_dict())):
-        raise RuntimeError("The default model's weights do not fit this code; reinstall siamesebert.")
-    model.load_state_dict(weights, strict=False)
-    model.merge_adapters()
-    return model, tokenizer
-
-
-def _is_trained(name: str) -> bool:
-    return ".adapter_" in name or (name.startswith("head.") and name != "head.lists")

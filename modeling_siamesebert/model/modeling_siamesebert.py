@@ -1,5 +1,6 @@
 """One shared encoder reads each text alone; a head compares the two sets of token vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -32,12 +33,14 @@ class SiameseBertOutput(ModelOutput):
         scores: (N,), the expected level value, from 0 to 5.
         alignment: On request. The aligned head gives how well each word of the first text matches each
             word of the second; the paper's gives each token's attention, special tokens included.
+        other_states: (S, L, H) the token vectors of `other_texts`, with zeros for padding.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
     scores: Tensor | None = None
     alignment: Tensor | None = None
+    other_states: Tensor | None = None
 
 
 class SiameseBertForPairClassification(PreTrainedModel):
@@ -140,6 +143,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
         encoder_states: Tensor | None = None,
         scale_ids: Tensor | None = None,
         anchors: Tensor | None = None,
+        other_texts: Sequence[Sequence[int]] = (),
         **kwargs: Any,
     ) -> SiameseBertOutput:
         """Score a batch of N pairs encoded by `tokenizer(a, b)`.
@@ -153,17 +157,21 @@ class SiameseBertForPairClassification(PreTrainedModel):
             scale_ids: (N,) for the aligned head's loss: 0 where a label is on the 0-5 similarity scale,
                 and otherwise a number for its corpus.
             anchors: (2N, H) pooled vectors that the aligned head's loss holds the encoder close to.
+            other_texts: The ids of S more texts, without special tokens, to encode in the same pass.
         """
         if token_type_ids is None:
             raise ValueError("token_type_ids tell the two texts apart: pass all of tokenizer(a, b).")
         if attention_mask is None:
             attention_mask = input_ids != self.config.pad_token_id
-        texts = self._split(input_ids, attention_mask, token_type_ids)
+        texts = [*self._split(input_ids, attention_mask, token_type_ids), *other_texts]
         reader = self.head.reader if isinstance(self.head, AlignedHead) else None
         rows = padded([lay_out(text, self.config, reader) for text in texts], self.config.pad_token_id)
         ids = torch.from_numpy(rows).to(input_ids.device)
         states = self.encode(ids) if encoder_states is None else encoder_states
-        pairs, loss = input_ids.shape[0], None
+        pairs, loss, others = input_ids.shape[0], None, None
+        if other_texts:
+            others = (states.float() * (ids != self.config.pad_token_id)[..., None])[2 * pairs :]
+            ids, states = ids[: 2 * pairs], states[: 2 * pairs]
 
         # Half precision is too coarse for the small gaps between near copies.
         with torch.autocast(ids.device.type, enabled=False):
@@ -184,7 +192,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
         if self.config.num_labels == 1:
             # A regression model's form, which sentence-transformers' CrossEncoder asks for by default.
             logits = scores[:, None]
-        return SiameseBertOutput(loss, logits, scores, alignment if output_alignment else None)
+        return SiameseBertOutput(loss, logits, scores, alignment if output_alignment else None, others)
 
     def _split(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> list[list[int]]:
         """Each text's own tokens: all first texts, then all second ones."""

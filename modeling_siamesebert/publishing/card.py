@@ -6,6 +6,7 @@ from huggingface_hub import ModelCard, ModelCardData
 
 from modeling_siamesebert.bundle import shipped_folder
 from modeling_siamesebert.data.corpora.catalogue import CATALOGUE
+from modeling_siamesebert.data.corpora.groups import GROUPS
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.licences import licence_for
 from modeling_siamesebert.publishing.results import caveats, model_index, results_table
@@ -41,7 +42,8 @@ def model_card(model: SiameseBert, repo_id: str | None = None) -> ModelCard:
     config = model.config
     backbone = config.provenance.get("backbone")
     runs, results = config.provenance.get("training", []), config.provenance.get("results", [])
-    trained_on = list(dict.fromkeys(corpus["dataset"] for run in runs for corpus in run["data"]))
+    sources = [source for run in runs for source in (*run["data"], *run.get("unscored", ()))]
+    trained_on = list(dict.fromkeys(source["dataset"] for source in sources))
     licence = licence_for(backbone, trained_on)
     title = f"SiameseBERT on {backbone.rpartition('/')[2]}" if backbone else "SiameseBERT"
     widget = _widget(model)
@@ -95,6 +97,6 @@ def _credits(names: list[str]) -> dict[tuple[str, str], list[str]]:
     """Data sets, grouped by their credit and terms."""
     groups: dict[tuple[str, str], list[str]] = {}
     for name in dict.fromkeys(names):
-        named = CATALOGUE.get(name)
+        named = CATALOGUE.get(name) or GROUPS.get(name)
         groups.setdefault((named.credit, named.terms) if named else _UNNAMED_DATA, []).append(name)
     return groups

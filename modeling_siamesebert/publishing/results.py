@@ -44,6 +44,11 @@ def caveats(results: list[Result], trained_on: set[str]) -> list[str]:
         for name in sorted(tested & trained_on - {"custom"})
     ]
     measured = {result["dataset"] for result in results}
+    notes += [
+        f"The figures on `{name}` are in-domain: the model was trained on `{sibling}`."
+        for name in sorted(measured)
+        if name.endswith("-dev") and (sibling := name.removesuffix("-dev") + "-train") in trained_on
+    ]
     if any(name.startswith("semrel") for name in measured):
         notes.append("SemRel labels relatedness, not similarity, so its Spearman says more than its MSE.")
     if "stsb-train" in trained_on and any(name.startswith("semeval2017") for name in measured):

@@ -2,14 +2,21 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from modeling_siamesebert.data.corpora.catalogue import CATALOGUE, load_corpus
-from modeling_siamesebert.data.corpora.splitting import split_corpus, without_overlap
+from modeling_siamesebert.data.corpora.groups import GROUPS, Group
+from modeling_siamesebert.data.corpora.splitting import (
+    sentence_key,
+    sentence_keys,
+    split_corpus,
+    without_overlap,
+)
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.training.recipe import Settings
+from modeling_siamesebert.training.recipe import Recipe, Settings
 
 logger = logging.getLogger(__name__)
 
@@ -18,11 +25,20 @@ _FEWEST_DEV_PAIRS = 3
 
 
 @dataclass(frozen=True)
+class Unscored:
+    name: str
+    kind: str  # How the encoder learns from it: translation, group or anchor.
+    groups: list[Group]
+    weight: float
+
+
+@dataclass(frozen=True)
 class RunData:
     train: list[Corpus]
     weights: list[float]  # How often each training corpus is seen in an epoch.
     dev: list[Corpus]
     test: list[Corpus]
+    unscored: Sequence[Unscored] = ()
 
 
 def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunData:
@@ -32,9 +48,7 @@ def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunDa
     def read(names: list[str]) -> list[Corpus]:
         return [load_corpus(name, recipe.data_dir, settings.read) for name in names]
 
-    weighted = [
-        match.groups("1") for source in recipe.train_data or [] if (match := _WEIGHTED.fullmatch(source))
-    ]
+    weighted = _weighted(recipe.train_data)
     names = [name for name, _ in weighted]
     for name in [*names, *(recipe.dev_data or [])]:
         if name in CATALOGUE and CATALOGUE[name].is_test:
@@ -62,4 +76,38 @@ def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunDa
     logger.info("Training on %s pairs, with %s dev pairs", f"{kept:,}", f"{held:,}")
     if dropped := sum(map(len, whole)) - kept - (0 if recipe.dev_data else held):
         logger.info("Left out %s pairs that share a sentence with the dev split", f"{dropped:,}")
-    return RunData(train, [float(weight) for _, weight in weighted], dev, read(recipe.test_data or []))
+    test = read(recipe.test_data or [])
+    unscored = list(_unscored(recipe, train, [*dev, *later_dev, *test]))
+    return RunData(train, [weight for _, weight in weighted], dev, test, unscored)
+
+
+def _weighted(sources: list[str] | None) -> list[tuple[str, float]]:
+    matches = filter(None, map(_WEIGHTED.fullmatch, sources or []))
+    return [(match[1], float(match[2] or 1)) for match in matches]
+
+
+def _unscored(recipe: Recipe, train: list[Corpus], held_out: list[Corpus]) -> Iterator[Unscored]:
+    sources = {
+        "translation": recipe.translation_data,
+        "group": recipe.group_data,
+        "anchor": recipe.anchor_data,
+    }
+    scored = {corpus.name: corpus for corpus in train}
+    taken = sentence_keys(held_out) if any(sources.values()) else set()
+    for kind, names in sources.items():
+        for name, weight in _weighted(names):
+            if name in GROUPS:
+                groups = GROUPS[name].read(recipe.data_dir)
+            elif kind == "anchor" and name in scored:
+                groups = [Group((text,)) for text in dict.fromkeys(chain(*scored[name].texts))]
+            else:
+                choices = ", ".join([*GROUPS, *(scored if kind == "anchor" else ())])
+                raise InputError(f"{kind}_data cannot take {name}; choose from {choices}")
+            if kind == "translation" and not groups[0].english:
+                raise InputError(f"{name} has no English side, so it cannot be translation_data")
+            free = [
+                Group(tuple(text for text in texts if sentence_key(text) not in taken), english)
+                for texts, english in groups
+                if not english or sentence_key(english) not in taken
+            ]
+            yield Unscored(name, kind, free, weight)

@@ -1,8 +1,7 @@
 """From corpora to the Trainer's datasets and batches."""
 
 import math
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.corpora.catalogue import CATALOGUE
 from modeling_siamesebert.data.corpora.splitting import misspell
-from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
-from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.training.lessons import Lessons
+from modeling_siamesebert.training.states import encoded, stored_states
 
-# Relatedness is more generous than similarity: this power brings 2.5 down to 1.8, and keeps 0 and 5.
-_RELATEDNESS_POWER = 1.5
 _SIDES = ("first", "second")
 
 
@@ -35,6 +32,7 @@ class Examples:
         self._texts: list[Tokens] = []
         self._states: list[np.ndarray] = []
         self._anchors: Tensor | None = None
+        self._lessons: Lessons | None = None
         # A training text's anchor is the vector of its right spelling.
         self._sources: dict[int, Tokens] = {}
 
@@ -46,51 +44,47 @@ class Examples:
     ) -> Dataset:
         """One epoch: each corpus repeated or sampled by its weight, with a share of texts misspelt."""
         random, typist = np.random.default_rng(0), np.random.default_rng(1)
-        named = [CATALOGUE.get(corpus.name) for corpus in corpora]
-        dialects = [bool(data and data.is_dialect) for data in named]
+        scales = [getattr(CATALOGUE.get(corpus.name), "as_similarity", None) for corpus in corpora]
         rows = []
-        for number, (corpus, weight, is_dialect) in enumerate(
-            zip(corpora, weights, dialects, strict=True), 1
+        for number, (corpus, weight, as_similarity) in enumerate(
+            zip(corpora, weights, scales, strict=True), 1
         ):
             chosen = np.resize(random.permutation(len(corpus)), math.ceil(len(corpus) * weight))
             own = self._training_rows(corpus.select(chosen), typist.random((len(chosen), 2)) < misspelt)
-            if any(dialects) and self._model.config.head == "aligned":
+            if any(scales) and self._model.config.head == "aligned":
                 for row in own:
-                    row["scale_ids"] = number * is_dialect
-                    if is_dialect:
-                        row["labels"] = MAX_SCORE * (row["labels"] / MAX_SCORE) ** _RELATEDNESS_POWER
+                    row["scale_ids"] = number if as_similarity else 0
+                    row["labels"] = as_similarity(row["labels"]) if as_similarity else row["labels"]
             rows += own
         # Whole batches only: several ranks would fill up a short one, and so differ from one process.
         order = np.resize(random.permutation(len(rows)), len(rows) + -len(rows) % batch)
         return Dataset.from_list([rows[index] for index in order])
 
+    def with_lessons(self, dataset: Dataset, lessons: Lessons) -> Dataset:
+        self._lessons = lessons
+        return dataset.add_column("lessons", lessons.deal(len(dataset)))
+
     def cache_states(self, folder: Path) -> None:
-        """Run a frozen encoder once over every text. The vectors go to a nameless file, not to memory."""
-        hidden = self._model.config.encoder_config.hidden_size
-        ends = np.cumsum([len(self._model.scorer.lay_out(text)) for text in self._texts])
-        with tempfile.TemporaryFile(dir=folder) as file:
-            stored = np.memmap(file, np.float32, "w+", shape=(int(ends[-1]), hidden))
-        self._states = np.split(np.asarray(stored), ends[:-1])
-        for index, states in self._encoded(self._model, self._texts):
-            self._states[index][:] = states.numpy()
+        """Run a frozen encoder once over every text."""
+        self._states = stored_states(self._model.scorer, self._texts, folder)
 
     def cache_anchors(self, start: SiameseBert) -> None:
         sources = list(dict.fromkeys(self._sources.values()))
         pooled = {
             sources[index]: normalize(states.mean(0), dim=0)
-            for index, states in self._encoded(start, sources)
+            for index, states in encoded(start.scorer, sources)
         }
         # Dev texts have none. Theirs stay zero, which adds a constant to the dev loss.
         self._anchors = torch.zeros(len(self._texts), self._model.config.encoder_config.hidden_size)
         self._anchors[list(self._sources)] = torch.stack([pooled[text] for text in self._sources.values()])
 
-    def __call__(self, rows: list[dict[str, Any]]) -> dict[str, Tensor]:
+    def __call__(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
         config = self._model.config
         opening, closing = (config.cls_token_id,), (config.sep_token_id,)
         pairs = [[opening + self._texts[row[side]] + closing for side in _SIDES] for row in rows]
         input_ids = pad_sequence([torch.tensor(a + b) for a, b in pairs], True, config.pad_token_id)
         first_lengths = torch.tensor([len(a) for a, _ in pairs])
-        batch = {
+        batch: dict[str, Any] = {
             "input_ids": input_ids,
             "attention_mask": input_ids != config.pad_token_id,
             "token_type_ids": (torch.arange(input_ids.shape[1]) >= first_lengths[:, None]).long(),
@@ -102,6 +96,10 @@ class Examples:
             batch["encoder_states"] = pad_sequence([torch.from_numpy(self._states[i]) for i in texts], True)
         if self._anchors is not None:
             batch["anchors"] = self._anchors[texts]
+        if self._lessons and "lessons" in rows[0]:
+            batch["other_texts"], labels = self._lessons.collate([n for row in rows for n in row["lessons"]])
+            labels |= {"scale_ids": batch.pop("scale_ids")} if "scale_ids" in batch else {}
+            batch["labels"] = labels | {"scores": batch["labels"]}
         return batch
 
     def _training_rows(self, corpus: Corpus, slips: np.ndarray) -> list[dict[str, Any]]:
@@ -125,13 +123,3 @@ class Examples:
             {"first": self._numbers[a], "second": self._numbers[b], "labels": score, "length": len(a + b)}
             for a, b, score in zip(tokens[0::2], tokens[1::2], corpus.scores, strict=True)
         ]
-
-    def _encoded(self, model: SiameseBert, texts: list[Tokens]) -> Iterator[tuple[int, Tensor]]:
-        scorer = model.scorer
-        with progress_bar(len(texts), "texts") as bar:
-            for batch in length_batches([len(text) + 2 for text in texts], scorer.batch_tokens):
-                ids, states = scorer.encode([texts[index] for index in batch])
-                lengths = (ids != self._model.config.pad_token_id).sum(1).tolist()
-                for index, row, length in zip(batch, states.cpu(), lengths, strict=True):
-                    yield index, row[:length]
-                bar.update(len(batch))

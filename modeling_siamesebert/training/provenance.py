@@ -3,6 +3,7 @@
 from transformers import SchedulerType, TrainingArguments
 
 from modeling_siamesebert.data.corpora.catalogue import public_name
+from modeling_siamesebert.data.corpora.groups import GROUPS
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Settings, recipe_names
@@ -42,4 +43,13 @@ def record_training(
         "data": [{"dataset": public_name(corpus.name), "pairs": len(corpus)} for corpus in data.train],
         "hyperparameters": {name: value for name, value in hyperparameters.items() if value is not None},
     }
+    if data.unscored:
+        run["unscored"] = [
+            {
+                "dataset": s.name if s.name in GROUPS else public_name(s.name),
+                "use": s.kind,
+                "texts": sum(len(g.texts) for g in s.groups),
+            }
+            for s in data.unscored
+        ]
     config.provenance["training"] = [*config.provenance.get("training", []), run]

@@ -53,6 +53,9 @@ class Recipe:
     tune_embeddings: bool = _setting(False, "a tuned encoder's word embeddings learn too")
     head_learning_rate: float | None = _setting(None, "the head's own rate (default: learning_rate)")
     train_data: list[str] | None = _setting(None, "names or files; NAME*2 counts twice", "--train_file")
+    translation_data: list[str] | None = _setting(None, "named texts to draw to their English translations")
+    group_data: list[str] | None = _setting(None, "named groups of texts to draw together, and apart")
+    anchor_data: list[str] | None = _setting(None, "named texts whose vectors are to stay as they are")
     dev_data: list[str] | None = _setting(None, "chooses the checkpoint (default: split off)", "--dev_file")
     test_data: list[str] | None = _setting(None, "scored once, at the end, for the card", "--test_file")
     dev_fraction: float = _setting(0.15, "the share of the training data to split off")
@@ -60,8 +63,12 @@ class Recipe:
     overwrite_output_dir: bool = _setting(False, "replace the run that is in output_dir")
     keep_checkpoints: bool = _setting(False, "keep checkpoints once the run has finished")
     trained_part_dir: str | None = _setting(
-        None, "also write the head and adapters here, as the default model ships"
+        None, "also write what differs from the backbone here, as the default model ships"
     )
+
+    @property
+    def has_lessons(self) -> bool:
+        return bool(self.translation_data or self.group_data or self.anchor_data)
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if flags.keys() & {"model", "backbone"}:
         replaced += ["model", "backbone", "revision", *["first_stage"] * ("model" in flags)]
     if "train_data" in flags:
-        replaced += ["dev_data", "test_data"]
+        replaced += ["dev_data", "test_data", "anchor_data"]
     values: dict[str, Any] = (
         {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
     )
@@ -133,8 +140,10 @@ def _check(recipe: Recipe) -> None:
         raise InputError(f"misspell must lie between 0 and 1, not {recipe.misspell}")
     if recipe.adapter_rank < 1:
         raise InputError(f"adapter_rank must be 1 or more, not {recipe.adapter_rank}")
-    if recipe.trained_part_dir and recipe.encoder == "tuned":
-        raise InputError("trained_part_dir cannot hold a tuned encoder; use --encoder adapters or frozen")
+    if recipe.has_lessons and (recipe.encoder == "frozen" or recipe.anchor):
+        raise InputError(
+            "translation_data, group_data and anchor_data need --encoder tuned or adapters, and no --anchor"
+        )
 
 
 def _parse(arguments: Sequence[str], kind: str) -> dict[str, Any]:

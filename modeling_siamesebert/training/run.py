@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import TrainingArguments
+from transformers import PreTrainedModel, TrainingArguments
 
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import best_threshold
 from modeling_siamesebert.evaluation.report import Evaluation, evaluate_model
-from modeling_siamesebert.inference.loading import save_trained_part
+from modeling_siamesebert.inference.assembly import load_encoder, loading_backbone
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.inference.trained_part import round_to_part, save_trained_part
 from modeling_siamesebert.storage import reporting_full_disk
 from modeling_siamesebert.training.corpora import RunData, load_run_data
 from modeling_siamesebert.training.provenance import record_training
-from modeling_siamesebert.training.recipe import Settings, first_stage_settings
+from modeling_siamesebert.training.recipe import Recipe, Settings, first_stage_settings
 from modeling_siamesebert.training.run_folder import RunFolder, fingerprint
 from modeling_siamesebert.training.wiring import (
     build_trainer,
@@ -71,6 +72,7 @@ def train(
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
 
     model = start = trainable_model(recipe, data, arguments)
+    backbone = _backbone(recipe, start) if recipe.trained_part_dir else None
     if checkpoint := _resume_point(folder, arguments):
         model = trainable_model(recipe, data, arguments, checkpoint)
     with quiet(), reporting_full_disk(folder.path):
@@ -93,9 +95,10 @@ def train(
         else:
             record_training(model.config, settings, arguments, data)
             model = SiameseBert.from_model(model.model, model.tokenizer, "float32")
+        part = round_to_part(model.model, backbone) if backbone else {}
         outcome = Outcome(model, folder.path, before, after, kept_start, *_evaluate(model, data, kept_start))
         if recipe.trained_part_dir:
-            save_trained_part(model.model, Path(recipe.trained_part_dir))
+            save_trained_part(model.model, part, Path(recipe.trained_part_dir))
         if not is_first_stage:
             model.model.merge_adapters()
         log = {"before": before, "after": after, "kept_start": kept_start, "log": trainer.state.log_history}
@@ -103,6 +106,14 @@ def train(
     if is_first_stage:
         trainer.accelerator.wait_for_everyone()
     return outcome
+
+
+def _backbone(recipe: Recipe, model: SiameseBert) -> PreTrainedModel:
+    named = model.config.provenance
+    if not (backbone := named.get("backbone") or recipe.backbone):
+        raise InputError(f"trained_part_dir needs the backbone, and {recipe.model} does not name its own")
+    with loading_backbone(backbone):
+        return load_encoder(backbone, named.get("backbone_revision"))
 
 
 def _open_folder(

@@ -33,7 +33,7 @@ def fingerprint(settings: Settings, data: RunData) -> str:
     values = {key: value for key, value in asdict(settings.recipe).items() if value != defaults[key]}
     values |= settings.trainer
     deciding = {key: value for key, value in values.items() if not key.startswith(_INCIDENTAL)}
-    pairs = [corpus.pairs for corpus in data.train + data.dev]
+    pairs = [*(corpus.pairs for corpus in data.train + data.dev), *(s.groups for s in data.unscored)]
     return hashlib.sha256(json.dumps([deciding, data.weights, pairs], sort_keys=True).encode()).hexdigest()
 
 

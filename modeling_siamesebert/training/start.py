@@ -8,9 +8,10 @@ import torch
 from torch import nn
 
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.inference.assembly import Loaded, from_backbone
+from modeling_siamesebert.inference.assembly import Loaded, from_backbone, noise_directions
 from modeling_siamesebert.inference.loading import load
 from modeling_siamesebert.model.adapters import scale_adapters
+from modeling_siamesebert.model.aligned_head import AlignedHead
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.recipe import Recipe
 
@@ -27,7 +28,7 @@ def starting_model(recipe: Recipe, data: RunData, checkpoint: str | None = None)
     else:
         model, tokenizer = _new_model(recipe, data)
     if not checkpoint:
-        _adapt(model, recipe)
+        _adapt(model, tokenizer, recipe)
     if recipe.dropout is not None:
         for module in model.modules():
             if isinstance(module, nn.Dropout):
@@ -42,14 +43,16 @@ def starting_model(recipe: Recipe, data: RunData, checkpoint: str | None = None)
     return model, tokenizer
 
 
-def _adapt(model: Any, recipe: Recipe) -> None:
+def _adapt(model: Any, tokenizer: Any, recipe: Recipe) -> None:
     parts = sys.modules[type(model.config).__module__].PARTS  # Those of the model's own format.
     if unknown := set(recipe.without or ()) - {*parts, *_FORMER_PARTS}:
         raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(parts)}")
     model.config.without = [part for part in recipe.without or () if part in parts]
+    scale_adapters(model.encoder, recipe.adapter_scale)
     if recipe.reset_head and model.config.head == "aligned":
         reset_head(model)
-    scale_adapters(model.encoder, recipe.adapter_scale)
+        if isinstance(model.head, AlignedHead):
+            model.head.noise = noise_directions(model, tokenizer)
     if recipe.encoder == "adapters":
         model.add_adapters(recipe.adapter_rank)
 

@@ -17,6 +17,8 @@ from modeling_siamesebert.inference.hardware import has_native_bfloat16
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.examples import Examples
+from modeling_siamesebert.training.lesson_loss import LessonLoss
+from modeling_siamesebert.training.lessons import Lessons
 from modeling_siamesebert.training.progress import BriefProgress
 from modeling_siamesebert.training.recipe import Recipe, Settings
 from modeling_siamesebert.training.start import starting_model
@@ -98,8 +100,15 @@ def build_trainer(
     batch = arguments.train_batch_size * arguments.world_size * arguments.gradient_accumulation_steps
     train = examples.training_dataset(data.train, data.weights, batch, recipe.misspell)
     dev = examples.dataset(data.dev)
-    if recipe.encoder == "frozen":
-        examples.cache_states(Path(arguments.output_dir or "."))
+    folder, loss = Path(arguments.output_dir or "."), None
+    if recipe.has_lessons:
+        if not model.scorer.reads:
+            raise InputError("only a model with the aligned head, in format 2, learns from unscored data")
+        lessons = Lessons(start, data.unscored, recipe.misspell, arguments.seed, folder)
+        train = examples.with_lessons(train, lessons)
+        loss = LessonLoss(lessons.distractors, arguments.gradient_accumulation_steps)
+    elif recipe.encoder == "frozen":
+        examples.cache_states(folder)
     elif recipe.anchor:
         examples.cache_anchors(start)
 
@@ -112,6 +121,7 @@ def build_trainer(
         train_dataset=train,
         eval_dataset=dev,
         processing_class=model.tokenizer,
+        compute_loss_func=loss,
         compute_metrics=lambda output: dev_metrics(data.dev, output.predictions[-1]),
         optimizers=(optimizer_class(groups, **options), None),
     )

@@ -17,7 +17,8 @@ _SEMEVAL = "SemEval-2017 Task 1 (Cer et al., 2017)"
 _SEMEVAL_TRAIN = f"{_SEMEVAL}, scored by people in English and translated by CMU-Qatar"
 _MSR_TERMS = "MSR text is under Microsoft Research's terms"
 _SEMREL = "SemRel2024 (Ousidhoum et al., 2024)"
-_OURS = "Model-written and model-labelled for this project"
+MODEL_WRITTEN = "Model-written and model-labelled for this project"
+ARBANKING77 = "ArBanking77 (Jarrar et al., 2023)"
 _NO_OPTIONS = ReadOptions()
 
 
@@ -30,8 +31,18 @@ class NamedData:
     terms: str
     is_test: bool = False
     binary: bool = False
-    # Labelled for relatedness in a dialect: the order of its pairs says more than their scores.
-    is_dialect: bool = False
+    # Where the labels give an order more than a level: roughly the similarity that a label stands for.
+    as_similarity: Callable[[float], float] | None = None
+
+
+def _from_relatedness(score: float) -> float:
+    """Relatedness is more generous than similarity: this brings 2.5 down to 1.8, and keeps 0 and 5."""
+    return MAX_SCORE * (score / MAX_SCORE) ** 1.5
+
+
+def _from_stance(score: float) -> float:
+    """A title with another fact is still about the same thing."""
+    return 4.3 if score else 2.3
 
 
 def _files(scale: str, *names: str) -> Callable[[DataDir], list[Pair]]:
@@ -59,7 +70,11 @@ def _sts17(track: str) -> NamedData:
 def _semrel(language: str, split: str) -> NamedData:
     name = f"semrel2024/{language}_{split}{'' if split == 'train' else '_with_labels'}.csv"
     return NamedData(
-        _files("0-1", name), _SEMREL, "no licence file", is_test=split == "test", is_dialect=True
+        _files("0-1", name),
+        _SEMREL,
+        "no licence file",
+        is_test=split == "test",
+        as_similarity=_from_relatedness,
     )
 
 
@@ -90,7 +105,9 @@ def _ans(split: str) -> NamedData:
         scores = {"agree": MAX_SCORE, "disagree": 0.0}  # The few rows labelled `other` are left out.
         return [Pair(row["s1"], row["s2"], scores[row["stance"]]) for row in rows if row["stance"] in scores]
 
-    return NamedData(read, "Arabic News Stance (Khouja, 2020)", "Apache-2.0", binary=True)
+    return NamedData(
+        read, "Arabic News Stance (Khouja, 2020)", "Apache-2.0", binary=True, as_similarity=_from_stance
+    )
 
 
 def _lookup(name: str, credit: str, terms: str) -> NamedData:
@@ -108,12 +125,12 @@ def _near_copies(**scores: float) -> NamedData:
         rows = bundled_rows("written-contrasts.tsv")
         return [Pair(row[1], row[columns[name]], score) for row in rows for name, score in scores.items()]
 
-    return NamedData(read, _OURS, "Apache-2.0")
+    return NamedData(read, MODEL_WRITTEN, "Apache-2.0")
 
 
 def _bundled(name: str) -> NamedData:
     return NamedData(
-        lambda _: [Pair(a, b, float(s)) for a, b, s, *_ in bundled_rows(name)], _OURS, "Apache-2.0"
+        lambda _: [Pair(a, b, float(s)) for a, b, s, *_ in bundled_rows(name)], MODEL_WRITTEN, "Apache-2.0"
     )
 
 
@@ -148,7 +165,7 @@ CATALOGUE = {
     ),
     "ans-train": _ans("train"),
     "ans-dev": _ans("dev"),
-    "arbanking77-dev": _lookup("arbanking77-dev", "ArBanking77 (Jarrar et al., 2023)", "CC BY-SA 4.0"),
+    "arbanking77-dev": _lookup("arbanking77-dev", ARBANKING77, "CC BY-SA 4.0"),
     "dial2msa-dev": _lookup("dial2msa-dev", "Dial2MSA-Verified", "research only"),
     "flores-dev": _lookup("flores-dev", "FLORES-200", "CC BY-SA 4.0"),
 }

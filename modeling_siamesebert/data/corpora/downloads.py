@@ -30,7 +30,7 @@ def public_file(name: str, data_dir: DataDir = None) -> Path:
     """The local path of a file listed in sources.tsv, such as `stsb/sts-dev.csv`."""
     address, checksum = next(row[1:] for row in bundled_rows("sources.tsv") if row[0] == name)
     url = f"{os.environ.get(MIRROR_VARIABLE, _HOST).rstrip('/')}/{address}"
-    source = f"{PurePosixPath(name).name} from inside {url}" if url.endswith(".zip") else url
+    source = f"{PurePosixPath(name).name} from inside {url}" if _is_packed(name, url) else url
 
     if folder := data_dir or os.environ.get(FOLDER_VARIABLE):
         path = Path(folder).expanduser() / name
@@ -62,13 +62,22 @@ def _download(url: str, filename: str) -> bytes:
     logger.warning("Downloading %s", url)
     with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
         content = response.read()
-    if not url.endswith(".zip"):
+    if not _is_packed(filename, url):
         return content
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for member in archive.namelist():
             if PurePosixPath(member).name == filename:
                 return archive.read(member)
     raise zipfile.BadZipFile(f"no {filename} in the archive")
+
+
+def _is_packed(name: str, url: str) -> bool:
+    return url.endswith(".zip") and not name.endswith(".zip")
+
+
+def public_lines(name: str, data_dir: DataDir = None) -> list[str]:
+    """Cut at line feeds alone: the files that go line by line have other breaks inside their texts."""
+    return public_file(name, data_dir).read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")
 
 
 def public_records(name: str, data_dir: DataDir = None) -> list[dict[str, str]]:

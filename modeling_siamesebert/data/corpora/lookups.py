@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from modeling_siamesebert.data.corpora.downloads import DataDir, public_file, public_records
+from modeling_siamesebert.data.corpora.downloads import DataDir, public_lines, public_records
 from modeling_siamesebert.data.pairs import MAX_SCORE, Pair
 
 _FAQ_QUESTIONS, _ASKED_QUESTIONS = 3, 10  # Of each intent.
@@ -67,9 +67,7 @@ def _flores(folder: DataDir) -> list[Lookup]:
     """The first 300 lines in English, and 100 of them in each dialect."""
 
     def lines(language: str) -> list[str]:
-        return (
-            public_file(f"parallel/flores.{language}", folder).read_text(encoding="utf-8").split("\n")[:300]
-        )
+        return public_lines(f"parallel/flores.{language}", folder)[:300]
 
     return [_translations(lines(f"{dialect}_Arab"), lines("eng_Latn"), 3) for dialect in _FLORES_DIALECTS]
 

@@ -30,9 +30,13 @@ def sentence_key(text: str) -> str:
     return "".join(folded_words(text))
 
 
+def sentence_keys(corpora: list[Corpus]) -> set[str]:
+    return {sentence_key(text) for corpus in corpora for pair in corpus.texts for text in pair}
+
+
 def without_overlap(corpus: Corpus, others: list[Corpus]) -> Corpus:
     """The pairs of `corpus` that have no sentence in `others`."""
-    taken = {sentence_key(text) for other in others for pair in other.texts for text in pair}
+    taken = sentence_keys(others)
     return corpus.select(
         index for index, pair in enumerate(corpus.texts) if taken.isdisjoint(map(sentence_key, pair))
     )
