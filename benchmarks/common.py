@@ -4,7 +4,7 @@ import os
 import platform
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +44,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(markdown_table(header, rows), end="\n\n", flush=True)
 
 
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def measure(command: Sequence[object]) -> Usage:
     """Run a command in a fresh process. Its peak memory is sampled, since a fork inherits our own peak."""
     import psutil
@@ -53,15 +59,17 @@ def measure(command: Sequence[object]) -> Usage:
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.02)
-    seconds = time.perf_counter() - start
+    taken = time.perf_counter() - start
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Usage(seconds, peak / 1e6, process.stdout.read().decode())
+    return Usage(taken, peak / 1e6, process.stdout.read().decode())
 
 
 def hardware() -> str:
     capabilities = torch.cpu.get_capabilities()
-    features = ", ".join(name for name in ("avx2", "avx512_bf16", "amx_bf16") if capabilities.get(name))
+    features = ", ".join(
+        name for name in ("avx2", "avx512_vnni", "avx512_bf16", "amx_bf16") if capabilities.get(name)
+    )
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     cpu = capabilities.get("cpu_name") or platform.machine()
     return f"{cpu}, {os.cpu_count()} cores ({features}), {gpu}, torch {torch.__version__}"

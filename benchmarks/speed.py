@@ -1,21 +1,23 @@
 """Speed and memory beside sentence-transformers, by default and tuned. Run it on an idle machine.
 
-python benchmarks/speed.py [throughput] [ranking] [calls] [start] [scaling] [precision]
+python benchmarks/speed.py [throughput] [ranking] [calls] [start] [scaling] [precision] [--openvino PYTHON]
 """
 
 import argparse
+import json
 import random
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
+from subprocess import PIPE, Popen
 
 import numpy as np
 import torch
-from common import MINILM, cosines, hardware, load_peer, measure, print_table
+from common import MINILM, cosines, hardware, load_peer, measure, print_table, seconds
 from sentence_transformers import CrossEncoder
 
 from modeling_siamesebert import SiameseBert
@@ -23,10 +25,11 @@ from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.metrics import pearson, spearman
+from modeling_siamesebert.inference.loading import SHIPPED
 
 COMMAND = [sys.executable, "-m", "modeling_siamesebert.cli"]
 PAIR = ("وصل القطار متأخرا", "تأخر وصول القطار")
-ROUNDS = 3
+ROUNDS = 5
 # The peer doing the work of `score`: arguments are the dtype, then two texts or a CSV file.
 PEER_SCRIPT = f"""
 import csv, sys
@@ -36,12 +39,6 @@ pairs = [sys.argv[2:]] if sys.argv[3:] else list(csv.reader(open(sys.argv[2], en
 vectors = model.encode([text for pair in pairs for text in pair])
 print(model.similarity_pairwise(vectors[0::2], vectors[1::2]).mean())
 """
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def unrepeated(names: list[str], count: int) -> list[tuple[str, str]]:
@@ -58,51 +55,62 @@ def unrepeated(names: list[str], count: int) -> list[tuple[str, str]]:
     return chosen[:count]
 
 
-def throughput() -> None:
+@contextmanager
+def openvino_peer(python: str) -> Iterator[Callable[..., object]]:
+    script = Path(__file__).with_name("peer_openvino.py")
+    with Popen([python, script], stdin=PIPE, stdout=PIPE, text=True) as process:
+
+        def ask(message: object) -> str:
+            assert process.stdin and process.stdout
+            print(json.dumps(message), file=process.stdin, flush=True)
+            answer = process.stdout.readline()
+            assert answer, "the OpenVINO peer has stopped"
+            return answer
+
+        ask([MINILM, [text for text, _ in load_corpus("sample").texts[:64]]])
+        yield ask
+
+
+def throughput(openvino: str | None) -> None:
     pairs = unrepeated(["semeval2017-train", "nsurl2019"], 1000)
-    ours, exact = SiameseBert(), SiameseBert(dtype="float32")
+    models = {
+        "SiameseBERT": SiameseBert(),
+        "SiameseBERT, fast": SiameseBert("fast"),
+        "SiameseBERT, bfloat16": SiameseBert(dtype="bfloat16"),
+        "SiameseBERT, float32": SiameseBert(dtype="float32"),
+    }
     systems: dict[str, Callable[..., object]] = {
-        "peer, default": partial(cosines, load_peer()),
+        "peer": partial(cosines, load_peer()),
         "peer, bfloat16": partial(cosines, load_peer(model_kwargs={"dtype": torch.bfloat16}), batch_size=64),
-        "SiameseBERT, default": partial(ours.predict, show_progress_bar=False),
-        "SiameseBERT, float32": partial(exact.predict, show_progress_bar=False),
     }
-    latency = {
-        name: median(seconds(partial(run, [pair])) for pair in pairs[:40]) for name, run in systems.items()
-    }
-    rounds = [{name: seconds(partial(run, pairs)) for name, run in systems.items()} for _ in range(ROUNDS)]
+    ours = models["SiameseBERT"]
+
+    def afresh(run: Callable[..., object]) -> float:
+        """Our models keep the reading of recent texts, which would flatter a second round."""
+        for model in models.values():
+            model.scorer.reader._read_short.cache_clear()
+        return seconds(partial(run, pairs))
+
+    with ExitStack() as stack:
+        if openvino:
+            systems["peer, OpenVINO int8"] = stack.enter_context(openvino_peer(openvino))
+        systems |= {name: partial(model.predict, show_progress_bar=False) for name, model in models.items()}
+        latency = {
+            name: median(seconds(partial(run, [pair])) for pair in pairs[:40])
+            for name, run in systems.items()
+        }
+        rounds = [{name: afresh(run) for name, run in systems.items()} for _ in range(ROUNDS)]
     times = {name: median(each[name] for each in rounds) for name in systems}
 
-    tokens = sum(map(len, ours.tokenizer([text for pair in pairs for text in pair]).input_ids))
-    weights = sum(value.numel() for value in ours.model.encoder.encoder.parameters() if value.ndim == 2)
-    limits = {dtype: matrix_limit(dtype, ours.model.device) for dtype in (torch.float32, torch.bfloat16)}
-    dtypes = (torch.float32, torch.bfloat16, ours.scorer.dtype, torch.float32)
-    print(f"1,000 pairs, {tokens / 2000:.1f} tokens a text. Matrix-multiply limit, GFLOP/s:", end=" ")
-    print(", ".join(f"{limit / 1e9:.0f} in {dtype}" for dtype, limit in limits.items()), end="\n\n")
+    tokens = np.mean(list(map(len, ours.tokenizer([text for pair in pairs for text in pair]).input_ids)))
+    print(f"1,000 pairs a round, {tokens:.1f} tokens a text. The default is {ours.scorer.dtype}.", end="\n\n")
     print_table(
-        ["", "pairs a second", "ratio", "share of the limit", "one pair, ms"],
+        ["", "pairs a second", "ratio", "one pair, ms"],
         (
-            [
-                name,
-                f"{len(pairs) / taken:.0f}",
-                f"{times['peer, default'] / taken:.2f}",
-                f"{2 * weights * tokens / taken / limits.get(dtype, limits[torch.bfloat16]):.0%}",
-                f"{latency[name] * 1000:.1f}",
-            ]
-            for (name, taken), dtype in zip(times.items(), dtypes, strict=True)
+            [name, f"{1000 / taken:.0f}", f"{times['peer'] / taken:.2f}", f"{latency[name] * 1000:.1f}"]
+            for name, taken in times.items()
         ),
     )
-
-
-def matrix_limit(dtype: torch.dtype, device: torch.device) -> float:
-    """The best rate of one large product, by whichever of PyTorch's routes is quicker."""
-    size = 2048
-    a, b = torch.randn(2, size, size, device=device).to(dtype)
-    routes = [lambda: (a @ b)[0, 0].item()]
-    if device.type == "cpu" and (dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
-        packed = torch.ops.mkldnn._reorder_linear_weight(b, size)
-        routes.append(lambda: torch.ops.mkldnn._linear_pointwise(a, packed, None, "none", [], ""))
-    return 2 * size**3 / min(seconds(route) for route in routes for _ in range(8))
 
 
 def ranking() -> None:
@@ -142,6 +150,7 @@ def start() -> None:
     commands = {
         "siamesebert --help": [*COMMAND, "--help"],
         "siamesebert score A B": [*COMMAND, "score", *PAIR],
+        "the same with --model fast": [*COMMAND, "score", *PAIR, "--model", "fast"],
         "peer, one pair": [sys.executable, "-c", PEER_SCRIPT, "float32", *PAIR],
     }
     rounds = [[measure(command)[:2] for command in commands.values()] for _ in range(ROUNDS)]
@@ -157,34 +166,51 @@ def scaling() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "pairs.csv")
         ours: list[object] = [*COMMAND, "score", "--input", source, "--output", Path(folder, "scored.csv")]
-        peers: list[list[object]] = [
-            [sys.executable, "-c", PEER_SCRIPT, dtype, source] for dtype in ("float32", "bfloat16")
+        others: list[list[object]] = [
+            [*ours, "--explain"],
+            [*ours, "--model", "fast"],
+            [sys.executable, "-c", PEER_SCRIPT, "float32", source],
         ]
         for count in (1000, 10_000):
             write_rows(source, ["sentence1", "sentence2"], pairs[:count])
             rows.append(
-                [f"{count:,}", *(f"{s:.1f} s, {mb:.0f} MB" for s, mb, _ in map(measure, [ours, *peers]))]
+                [f"{count:,}", *(f"{s:.1f} s, {mb:.0f} MB" for s, mb, _ in map(measure, [ours, *others]))]
             )
-    print_table(["rows in a file, start included", "SiameseBERT", "peer, default", "peer, bfloat16"], rows)
+    print_table(
+        ["rows in a file, start included", "score", "with --explain", "with --model fast", "peer"], rows
+    )
 
 
 def precision() -> None:
-    ours, exact = SiameseBert(), SiameseBert(dtype="float32")
+    names = ("semeval2017-msrvid", "semeval2017-msrpar-en", "semrel-arq-dev", "ans-dev", "stsb-dev")
     rows = []
-    for corpus in map(load_corpus, ("semeval2017-msrvid", "semeval2017-msrvid-en", "semrel-arq-dev")):
-        fast, slow, gold = ours.predict(corpus.texts), exact.predict(corpus.texts), np.array(corpus.scores)
-        moved = (f"{abs(measure(fast, gold) - measure(slow, gold)):.4f}" for measure in (pearson, spearman))
-        rows.append([corpus.name, np.abs(fast - slow).max(), *moved])
-    print_table([f"{ours.scorer.dtype} against float32", "largest score change", "Pearson", "Spearman"], rows)
+    for name in SHIPPED:
+        ours, exact = SiameseBert(name), SiameseBert(name, dtype="float32")
+        for corpus in map(load_corpus, names):
+            quick, slow, gold = (
+                ours.predict(corpus.texts),
+                exact.predict(corpus.texts),
+                np.array(corpus.scores),
+            )
+            alone = np.concatenate([ours.predict([pair]) for pair in corpus.texts[:50]])
+            errors, batched = np.abs(quick - slow), np.abs(alone - quick[:50]).max()
+            moved = (f"{abs(figure(quick, gold) - figure(slow, gold)):.4f}" for figure in (pearson, spearman))
+            rows.append([name, corpus.name, errors.mean(), errors.max(), *moved, batched])
+    print(f"{ours.scorer.dtype} against float32:", end="\n\n")
+    print_table(
+        ["model", "data", "mean change", "largest", "Pearson", "Spearman", "alone or in a batch"], rows
+    )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, ranking, calls, start, scaling, precision)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
-    names = parser.parse_args().parts or parts
+    parser.add_argument("--openvino", metavar="PYTHON", help="the interpreter for peer_openvino.py")
+    arguments = parser.parse_args()
+    parts: dict[str, Callable[[], None]] = {"throughput": partial(throughput, arguments.openvino)}
+    parts |= {part.__name__: part for part in (ranking, calls, start, scaling, precision)}
     print(hardware(), end="\n\n")
-    for name in names:
+    for name in arguments.parts or parts:
         parts[name]()
 
 

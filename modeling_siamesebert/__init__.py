@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from modeling_siamesebert.collector import without_collector
+
 if TYPE_CHECKING:
     from modeling_siamesebert.data.corpora.catalogue import load_corpus as load_corpus
     from modeling_siamesebert.data.options import ReadOptions as ReadOptions
@@ -52,4 +54,5 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    with without_collector():
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from modeling_siamesebert import InputError, SiameseBert, from_backbone
+from modeling_siamesebert.inference.assembly import noise_directions
 
 
 @pytest.fixture

@@ -52,7 +52,16 @@ def test_a_text_is_drawn_to_its_translation_and_the_card_credits_the_data(train,
     def found(model):
         return ((vectors(model, TEXTS) @ vectors(tiny, OTHERS).T).argmax(1) == torch.arange(24)).sum()
 
-    assert found(tiny) < 6 < 12 < found(train("--translation_data", "toy-translations*40", "--num_train_epochs", 4, "--save_strategy", "no"))
+    assert (
+        found(tiny)
+        < 6
+        < 12
+        < found(
+            train(
+                "--translation_data", "toy-translations*40", "--num_train_epochs", 4, "--save_strategy", "no"
+            )
+        )
+    )
     card = (tmp_path / "out/README.md").read_text("utf-8")
     assert "Drawn to their English translations: `toy-translations`." in card
     assert "| `toy-translations` | Toy's maker | CC0 |" in card

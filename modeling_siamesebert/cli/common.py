@@ -20,13 +20,13 @@ class Parser(argparse.ArgumentParser):
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
-    add("--model", help="a model folder or Hub repository (default: the built-in model)")
+    add("--model", help="a model folder, a Hub repository or `fast` (default: the built-in model)")
     add("--revision", help="the Hub repository's branch, tag or commit")
     add("--device", help="cpu, cuda, cuda:1 and so on (default: a GPU if there is one)")
     add(
         "--word-lists", "--word_lists", metavar="DIR", help="add the lines of these word lists to the model's"
     )
-    add("--dtype", choices=["float32", "bfloat16", "float16"], help="float32 is the exact path")
+    add("--dtype", choices=["float32", "bfloat16", "float16", "int8"], help="float32 is the exact path")
 
 
 def refuse_file_name(text: str, flag: str) -> None:
@@ -36,7 +36,7 @@ def refuse_file_name(text: str, flag: str) -> None:
 
 
 def load_model(arguments: argparse.Namespace) -> "SiameseBert":
-    from modeling_siamesebert.inference.siamesebert import SiameseBert
+    from modeling_siamesebert import SiameseBert
 
     return SiameseBert(
         arguments.model,

@@ -2,7 +2,7 @@
 
 import inspect
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -128,7 +128,16 @@ def assemble(
     return model.eval(), tokenizer
 
 
-def load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
+def keep_layers(encoder: Any, numbers: Sequence[int]) -> None:
+    """Drop the other layers. They count from 0."""
+    layers = encoder.encoder.layer
+    if list(numbers) != sorted(set(numbers) & set(range(len(layers)))):
+        raise InputError(f"keep_layers takes rising numbers from 0 to {len(layers) - 1}")
+    encoder.encoder.layer = torch.nn.ModuleList(layers[number] for number in numbers)
+    encoder.config.num_hidden_layers = len(numbers)
+
+
+def load_encoder(backbone: str, revision: str | None, layers: Sequence[int] | None = None) -> PreTrainedModel:
     config = AutoConfig.from_pretrained(backbone, revision=revision, trust_remote_code=False)
     architecture: Any = MODEL_MAPPING[type(config)]
     if "add_pooling_layer" not in inspect.signature(architecture).parameters:
@@ -144,4 +153,6 @@ def load_encoder(backbone: str, revision: str | None) -> PreTrainedModel:
     if report["missing_keys"]:
         raise InputError(f"the backbone {backbone} has no weights for {min(report['missing_keys'])}")
     encoder.config.name_or_path = ""
+    if layers:
+        keep_layers(encoder, layers)
     return encoder

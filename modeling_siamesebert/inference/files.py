@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 _BLOCK_ROWS = 4096
 _BLOCK_CHARACTERS = 2_000_000
+_MOST_TOKENS_A_CHARACTER = 8
 
 
 class Team:
@@ -40,9 +41,12 @@ class Team:
 def scored_rows(model: SiameseBert, rows: Rows, team: Team, explain: bool = False) -> Iterator[list[object]]:
     """Each row's cells, its score (`None` where a side is empty) and, to `explain`, its differences.
 
-    Every row is checked before any is scored, so a text past the limit is refused at once.
+    Long rows are checked before any is scored, so a text past the limit is refused at once.
     """
-    total = sum(len(_tokenize(model, rows.name, block)) for block in _blocks(rows))
+    total, short = 0, model.config.max_tokens // _MOST_TOKENS_A_CHARACTER
+    for block in _blocks(rows):
+        total += len(block)
+        _tokenize(model, rows.name, [row for row in block if max(map(len, row.texts)) > short])
     return _score(model, rows, total, team, explain)
 
 

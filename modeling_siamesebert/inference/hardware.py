@@ -6,8 +6,9 @@ import sys
 import torch
 
 from modeling_siamesebert.errors import InputError, first_line
+from modeling_siamesebert.inference.products import has_onednn
 
-_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16, "int8": torch.int8}
 
 if sys.platform != "win32":
     # OpenMP's threads do not survive a fork, and a child that waits for them hangs.
@@ -30,14 +31,23 @@ def has_native_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def choose_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torch.dtype:
-    """By default, half precision only where the hardware has it natively."""
-    if dtype is None and device.type == "cuda":
+def has_native_int8(device: torch.device) -> bool:
+    """Without dot-product instructions, sums of int8 products are slow and can overflow."""
+    capabilities = torch.cpu.get_capabilities()
+    is_native = any(map(capabilities.get, ("avx512_vnni", "avx_vnni", "amx_int8")))
+    return device.type == "cpu" and is_native and has_onednn(torch.int8)
+
+
+def float_dtype(device: torch.device) -> torch.dtype:
+    """Half precision only where the hardware has it natively."""
+    if device.type == "cuda":
         # Finer than bfloat16, and as quick on any GPU with tensor cores.
         return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
-    if dtype is None:
-        return torch.bfloat16 if has_native_bfloat16(device) else torch.float32
+    return torch.bfloat16 if has_native_bfloat16(device) else torch.float32
+
+
+def named_dtype(dtype: str | torch.dtype | None) -> torch.dtype | None:
     name = str(dtype).removeprefix("torch.")
-    if name not in _DTYPES:
+    if dtype is not None and name not in _DTYPES:
         raise InputError(f"unknown dtype {name}; choose from {', '.join(_DTYPES)}")
-    return _DTYPES[name]
+    return _DTYPES.get(name)

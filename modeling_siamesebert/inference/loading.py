@@ -1,4 +1,4 @@
-"""Loads a saved model, or the default one: a pinned backbone plus the trained part in this package."""
+"""Loads a saved model, or a shipped one: a pinned backbone plus the trained part in this package."""
 
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -17,20 +17,24 @@ from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConf
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 from modeling_siamesebert.storage import recover
 
-DEFAULT = "default"
+SHIPPED = ("default", "fast")
 
 
-def names_default(name: str | Path | None) -> bool:
-    return name is None or (name == DEFAULT and not Path(DEFAULT, "config.json").exists())
+def shipped_name(name: str | Path | None) -> str | None:
+    """Which of the package's own models is meant, if any. A user's model folder of that name comes first."""
+    if name is None:
+        return SHIPPED[0]
+    return str(name) if name in SHIPPED and not Path(name, "config.json").exists() else None
 
 
 def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
-    """Load a folder, a Hub repository or the default model, in float32. Runs no unchecked code."""
-    if name is None or names_default(name):
+    """Load a folder, a Hub repository or a shipped model, in float32. Runs no unchecked code."""
+    if shipped := shipped_name(name):
         if revision is not None:
-            raise InputError("the default model has no revisions; name a Hub repository to use one")
-        with as_file(files("modeling_siamesebert.inference") / "default") as folder:
+            raise InputError(f"the {shipped} model has no revisions; name a Hub repository to use one")
+        with as_file(files("modeling_siamesebert.inference") / shipped) as folder:
             return load_trained_part(folder)
+    assert name is not None
     path = Path(name).expanduser()
     if path.is_dir():
         if not (path / "config.json").is_file():

@@ -1,52 +1,45 @@
-"""The encoder's arithmetic for inference on a CPU: no padding, and weights laid out once for oneDNN."""
+"""The encoder's arithmetic for inference on a CPU: no padding, and weights laid out once."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 
+from modeling_siamesebert.inference.products import (
+    Product,
+    Weights,
+    float_product,
+    int8_feed_forward,
+    int8_product,
+    plain_product,
+)
 from modeling_siamesebert.model.layout import windows_of
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 
 # oneDNN compiles a kernel for each number of rows, so that number moves in steps.
-_ROW_STEP = 32
+_ROW_STEP = 16
+# So many tokens go through all the layers together, and their vectors stay in the CPU's cache.
+_BLOCK_TOKENS = 1024
 
-
-class _Linear:
-    def __init__(self, layers: list[Any], dtype: torch.dtype, activation: str = "none") -> None:
-        layers = [layer.merged() if hasattr(layer, "merged") else layer for layer in layers]
-        weight = torch.cat([layer.weight.to(dtype) for layer in layers])
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        self._bias = torch.cat([layer.bias.to(dtype) for layer in layers])
-        self._activation = activation
-
-    def __call__(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(
-            inputs, self._weight, self._bias, self._activation, [], "none"
-        )
+Shapes = list[tuple[int, int]]  # Of windows that follow one another: how many, and how long.
 
 
 class _Layer(NamedTuple):
-    query_key_value: _Linear
-    attention_output: _Linear
+    query_key_value: Product
+    attention_output: Product
     attention_norm: nn.LayerNorm
-    intermediate: _Linear
-    output: _Linear
+    feed_forward: Product
     output_norm: nn.LayerNorm
 
 
-def can_pack(model: SiameseBertForPairClassification, dtype: torch.dtype) -> bool:
+def can_pack(model: SiameseBertForPairClassification) -> bool:
     config = model.config.encoder_config
     return (
         model.device.type == "cpu"
-        and torch.backends.mkldnn.is_available()
-        and torch.cpu.get_capabilities()["architecture"] == "x86_64"
-        and (
-            dtype == torch.float32
-            or (dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
-        )
         and config.model_type in ("bert", "roberta", "xlm-roberta")
         and config.hidden_act == "gelu"
         and not config.is_decoder
@@ -54,52 +47,62 @@ def can_pack(model: SiameseBertForPairClassification, dtype: torch.dtype) -> boo
 
 
 class PackedEncoder:
-    """Computes what `model.encode` does. Only the matrix products are in `dtype`; their sums stay float32."""
+    """Computes what `model.encode` does. Only the matrix products are rounded; their sums stay float32."""
 
-    @torch.no_grad()
-    def __init__(self, model: SiameseBertForPairClassification, dtype: torch.dtype) -> None:
+    def __init__(self, model: SiameseBertForPairClassification, layers: Iterable[_Layer]) -> None:
         self._config = model.config
-        self._dtype = dtype
         self._embeddings = model.encoder.embeddings
         self._first_position = model.first_position
-        self._layers = [
-            _Layer(
-                _Linear(
-                    [layer.attention.self.query, layer.attention.self.key, layer.attention.self.value], dtype
-                ),
-                _Linear([layer.attention.output.dense], dtype),
-                layer.attention.output.LayerNorm,
-                _Linear([layer.intermediate.dense], dtype, "gelu"),
-                _Linear([layer.output.dense], dtype),
-                layer.output.LayerNorm,
-            )
-            for layer in model.encoder.encoder.layer
-        ]
+        self._layers = list(layers)
+
+    @classmethod
+    def in_floats(cls, model: SiameseBertForPairClassification, dtype: torch.dtype) -> Self:
+        product = partial(float_product, dtype=dtype)
+        return cls(model, (_float_layer(layer, product) for layer in model.encoder.encoder.layer))
+
+    @classmethod
+    def plain(cls, model: SiameseBertForPairClassification) -> Self:
+        """In float32, and ready at once: its weights are not laid out."""
+        product = partial(plain_product, dtype=torch.float32)
+        return cls(model, (_float_layer(layer, product) for layer in model.encoder.encoder.layer))
+
+    @classmethod
+    @torch.no_grad()
+    def in_int8(cls, model: SiameseBertForPairClassification, sample: Tensor) -> Self:
+        """The scales come from `sample`, which holds rows from `lay_out`."""
+        encoder = cls(model, [])
+        lengths, _, _, positions, known = windows_of(sample.numpy(), model.config)
+        states = encoder._embed(known, positions)
+        for layer in model.encoder.encoder.layer:
+            states = encoder._add_int8_layer(layer, states, _shapes(lengths))
+        return encoder
 
     @torch.no_grad()
     def __call__(self, ids: Tensor) -> Tensor:
         """Token vectors (S, L, H) for rows from `lay_out`."""
-        lengths, *arrays = windows_of(ids.numpy(), self._config)
-        rows, places, positions, known = map(torch.from_numpy, arrays)
-        shapes = [(len(list(run)), length) for length, run in groupby(lengths)]
-        embeddings = self._embeddings
-        states = embeddings.word_embeddings.weight[known]
-        states += embeddings.token_type_embeddings.weight[0]
-        states += embeddings.position_embeddings.weight[positions + self._first_position]
-        states = pad(_normalize(states, embeddings.LayerNorm), (0, 0, 0, -len(rows) % _ROW_STEP))  # (T, H)
-
-        attended = torch.zeros_like(states, dtype=self._dtype)
-        for layer in self._layers:
-            self._attend(layer.query_key_value(states.to(self._dtype)), shapes, attended)
-            states = _normalize(states.add_(layer.attention_output(attended)), layer.attention_norm)
-            update = layer.output(layer.intermediate(states.to(self._dtype)))
-            states = _normalize(states.add_(update), layer.output_norm)
-
-        padded = states.new_zeros(*ids.shape, states.shape[1])
-        padded[rows, places] = states[: len(rows)]
+        lengths, rows, places, positions, known = windows_of(ids.numpy(), self._config)
+        padded = torch.zeros(*ids.shape, self._config.encoder_config.hidden_size)
+        start = 0
+        for block in _blocks(lengths):
+            count, shapes = sum(block), _shapes(block)
+            part = slice(start, start := start + count)
+            states = pad(self._embed(known[part], positions[part]), (0, 0, 0, -count % _ROW_STEP))  # (T, H)
+            attended = torch.zeros_like(states)
+            for layer in self._layers:
+                self._attend(layer.query_key_value(states), shapes, attended)
+                states = _normalize(states.add_(layer.attention_output(attended)), layer.attention_norm)
+                states = _normalize(states.add_(layer.feed_forward(states)), layer.output_norm)
+            padded[rows[part], places[part]] = states[:count]
         return padded
 
-    def _attend(self, projected: Tensor, shapes: list[tuple[int, int]], result: Tensor) -> None:
+    def _embed(self, ids: Any, positions: Any) -> Tensor:
+        embeddings = self._embeddings
+        states = embeddings.word_embeddings(torch.from_numpy(ids)).float()
+        states += embeddings.token_type_embeddings.weight[0]
+        states += embeddings.position_embeddings(torch.from_numpy(positions + self._first_position))
+        return _normalize(states, embeddings.LayerNorm)
+
+    def _attend(self, projected: Tensor, shapes: Shapes, result: Tensor) -> Tensor:
         """Windows of one length attend together, and need no mask."""
         heads = self._config.encoder_config.num_attention_heads
         projected, start = projected.float(), 0
@@ -109,7 +112,60 @@ class PackedEncoder:
             attended = scaled_dot_product_attention(query, key, value)
             result[start:stop].view(count, length, heads, -1).copy_(attended.transpose(1, 2))
             start = stop
+        return result
+
+    def _add_int8_layer(self, layer: Any, states: Tensor, shapes: Shapes) -> Tensor:
+        """Fit each product to what the one before it makes of the sample, and return the last result."""
+        joined, output, up, down = _weights(layer)
+        norms = layer.attention.output.LayerNorm, layer.output.LayerNorm
+        query_key_value = int8_product(joined, states)
+        attended = self._attend(query_key_value(states), shapes, torch.empty_like(states))
+        attention_output = int8_product(output, attended)
+        states = _normalize(states + attention_output(attended), norms[0])
+        feed_forward = int8_feed_forward(up, down, states)
+        self._layers.append(_Layer(query_key_value, attention_output, norms[0], feed_forward, norms[1]))
+        return _normalize(states + feed_forward(states), norms[1])
+
+
+def _float_layer(layer: Any, product: Callable[..., Product]) -> _Layer:
+    joined, output, *feed_forward = _weights(layer)
+    up, down = product(feed_forward[0], then_gelu=True), product(feed_forward[1])
+    return _Layer(
+        product(joined),
+        product(output),
+        layer.attention.output.LayerNorm,
+        lambda states: down(up(states)),
+        layer.output.LayerNorm,
+    )
+
+
+def _weights(layer: Any) -> list[Weights]:
+    """Of query, key and value joined; of attention's output; and of the feed-forward's two."""
+    attention = layer.attention.self
+    dense = layer.attention.output.dense, layer.intermediate.dense, layer.output.dense
+    plain = [
+        linear.merged() if hasattr(linear, "merged") else linear
+        for linear in (attention.query, attention.key, attention.value, *dense)
+    ]
+    weights = [Weights(linear.weight.detach().float(), linear.bias.detach().float()) for linear in plain]
+    return [Weights(*map(torch.cat, zip(*weights[:3], strict=True))), *weights[3:]]
+
+
+def _blocks(lengths: list[int]) -> list[list[int]]:
+    """Runs of windows, about equal in their tokens."""
+    total = sum(lengths)
+    count = max(round(total / _BLOCK_TOKENS), 1)
+    blocks: list[list[int]] = [[] for _ in range(count)]
+    before = 0
+    for length in lengths:
+        blocks[before * count // total].append(length)
+        before += length
+    return list(filter(None, blocks))
+
+
+def _shapes(lengths: list[int]) -> Shapes:
+    return [(len(list(run)), length) for length, run in groupby(lengths)]
 
 
 def _normalize(states: Tensor, norm: nn.LayerNorm) -> Tensor:
-    return layer_norm(states, norm.normalized_shape, norm.weight, norm.bias, norm.eps)
+    return layer_norm(states, norm.normalized_shape, norm.weight.float(), norm.bias.float(), norm.eps)

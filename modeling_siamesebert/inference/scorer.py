@@ -9,9 +9,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import TokenizersBackend
 
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.hardware import float_dtype
 from modeling_siamesebert.inference.packed_encoder import PackedEncoder, can_pack
-from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.inference.precision import can_round, int8_encoder
+from modeling_siamesebert.inference.texts import TextReader, Tokens
 from modeling_siamesebert.model.configuration_siamesebert import LEVELS
 from modeling_siamesebert.model.layout import lay_out, padded
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -30,13 +33,16 @@ _CHUNK_BATCHES = 16
 
 class Scorer:
     def __init__(
-        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype
+        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype | None
     ) -> None:
         self.model: Any = model
         self.tokenizer = tokenizer
         # The paper's head reads no words, and that of format 1 does so in its own way.
         self.reads = "lists" in dict(model.head.named_buffers())
-        self.dtype = dtype
+        if dtype == torch.int8 and not can_round(model):
+            raise InputError("int8 needs an x86 CPU with VNNI or AMX, and a BERT or XLM-R encoder")
+        # The other heads turn a small change in a vector into a larger one in the score.
+        self.dtype = dtype or (torch.int8 if self.reads and can_round(model) else float_dtype(model.device))
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _ACCELERATOR_BATCH_TOKENS)
         self._packed: tuple[WeightsVersion, PackedEncoder] | None = None
 
@@ -63,12 +69,11 @@ class Scorer:
     @torch.no_grad()
     def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         """The rows that the encoder read (S, L), and their vectors in float32 (S, L, H)."""
-        ids = torch.from_numpy(padded(list(map(self.lay_out, texts)), self.model.config.pad_token_id)).to(
-            self.model.device
-        )
-        if can_pack(self.model, self.dtype):
+        ids = self._rows(texts)
+        if can_pack(self.model):
             return ids, self._packed_encoder()(ids)
-        with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype != torch.float32):
+        is_half = self.dtype in (torch.float16, torch.bfloat16)
+        with torch.autocast(ids.device.type, self.dtype if is_half else None, enabled=is_half):
             return ids, self.model.encode(ids).float()
 
     @torch.inference_mode()
@@ -121,10 +126,19 @@ class Scorer:
         sample = torch.stack([parameter.data[(-1,) * parameter.ndim] for parameter in parameters])
         return [(id(parameter), parameter._version) for parameter in parameters], sample.tolist()
 
+    def _rows(self, texts: Sequence[Tokens]) -> Tensor:
+        rows = padded(list(map(self.lay_out, texts)), self.model.config.pad_token_id)
+        return torch.from_numpy(rows).to(self.model.device)
+
     def _packed_encoder(self) -> PackedEncoder:
         version = self.weights_version()
         if self._packed is None or self._packed[0] != version:
-            self._packed = version, PackedEncoder(self.model, self.dtype)
+            self._packed, encoder = None, None
+            if self.dtype == torch.int8:
+                read = TextReader(self.tokenizer, self.model.config).read
+                encoder = int8_encoder(self.model, lambda texts: self._rows(read(texts, str)))
+                self.dtype = self.dtype if encoder else float_dtype(self.model.device)
+            self._packed = version, encoder or PackedEncoder.in_floats(self.model, self.dtype)
         return self._packed[1]
 
     def _next_chunk(

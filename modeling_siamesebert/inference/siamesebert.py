@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from transformers import TokenizersBackend
 
+from modeling_siamesebert.collector import without_collector
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.explanation import Alignment, Explanation
-from modeling_siamesebert.inference.hardware import choose_device, choose_dtype
-from modeling_siamesebert.inference.loading import load, names_default
+from modeling_siamesebert.inference.hardware import choose_device, named_dtype
+from modeling_siamesebert.inference.loading import load, shipped_name
 from modeling_siamesebert.inference.saving import remember_origin, save
 from modeling_siamesebert.inference.scored_pair import ScoredPair
 from modeling_siamesebert.inference.scorer import Prepared, Scorer
@@ -34,9 +35,9 @@ class SiameseBert:
     """Scores how close two Arabic texts are in meaning, from 0 (unrelated) to 5 (the same).
 
     Args:
-        name_or_folder: A saved model or a Hub repository. The default model needs neither.
+        name_or_folder: A saved model, a Hub repository, or `"fast"` for the six-layer model.
         device: Defaults to a CUDA GPU where there is one, and the CPU otherwise.
-        dtype: The encoder's precision. `"float32"` is the exact path.
+        dtype: The encoder's precision, by default the quickest that the device has. `"float32"` is exact.
         revision: A Hub repository's branch, tag or commit.
         word_lists: A folder of word lists, such as `units.tsv`, whose lines are added to the model's.
 
@@ -45,7 +46,7 @@ class SiameseBert:
         >>> model.predict([("وصل القطار متأخرا", "تأخر وصول القطار")])
     """
 
-    _default_signature: Signature | None = None
+    _shipped: tuple[str, Signature] | None = None
 
     def __init__(
         self,
@@ -57,11 +58,12 @@ class SiameseBert:
         word_lists: str | Path | None = None,
     ) -> None:
         device = choose_device(device)
-        dtype = choose_dtype(dtype, device)
-        model, tokenizer = load(name_or_folder, revision)
-        self._wrap(model.to(device), tokenizer, dtype)
-        if names_default(name_or_folder):
-            self._default_signature = self.signature()
+        dtype = named_dtype(dtype)
+        with without_collector():
+            model, tokenizer = load(name_or_folder, revision)
+            self._wrap(model.to(device), tokenizer, dtype)
+        if shipped := shipped_name(name_or_folder):
+            self._shipped = shipped, self.signature()
         if word_lists is not None:
             if not self.scorer.reads:
                 raise InputError("only a model with the aligned head, in format 2, takes word lists")
@@ -85,11 +87,11 @@ class SiameseBert:
             >>> SiameseBert.from_model(trainer.model, tokenizer).predict(pairs)
         """
         wrapped = cls.__new__(cls)
-        wrapped._wrap(model, tokenizer, choose_dtype(dtype, model.device))
+        wrapped._wrap(model, tokenizer, named_dtype(dtype))
         return wrapped
 
     def _wrap(
-        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype
+        self, model: SiameseBertForPairClassification, tokenizer: TokenizersBackend, dtype: torch.dtype | None
     ) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
@@ -208,9 +210,9 @@ class SiameseBert:
         """What a saved index knows this model by."""
         return sign(self.model, self.reader)
 
-    def is_default(self) -> bool:
-        """Whether this is the default model, and has not been trained since it was loaded."""
-        return self._default_signature is not None and self._default_signature.matches(self.signature())
+    def shipped_as(self) -> str | None:
+        """`default` or `fast`, if this is that model and has not been changed since it was loaded."""
+        return self._shipped[0] if self._shipped and self._shipped[1].matches(self.signature()) else None
 
     def _scored_pair(self, a: str, b: str) -> ScoredPair:
         tokens = self.reader.read([a, b], ["the first text", "the second text"].__getitem__)

@@ -17,8 +17,8 @@ Weights = dict[str, Tensor]
 
 _WEIGHTS_FILE, _SETTINGS_FILE = "trained.safetensors", "settings.json"
 _SETTINGS = ("format_version", "head", "window", "max_tokens", "adapter_rank", "without", "provenance")
-# The change is slight beside the weights, so 15 levels for each row hold it well enough.
-_MOST_STEPS = 7
+# A change is kept in steps of this share of its row's largest weight. Most are a few steps, and zip well.
+_STEP = 1 / 255
 
 
 @torch.no_grad()
@@ -33,7 +33,8 @@ def round_to_part(model: SiameseBertForPairClassification, backbone: nn.Module) 
         if len(rows) and weight.ndim == 1:
             part[f"encoder.{name}"] = weight.cpu().clone()
         elif len(rows):
-            step = change[rows].abs().amax(1, keepdim=True) / _MOST_STEPS
+            widest, largest = (values[rows].abs().amax(1, keepdim=True) for values in (change, original))
+            step = torch.maximum(largest * _STEP, widest / 127)
             steps = (change[rows] / step).round().to(torch.int8)
             part |= {
                 f"encoder.{name}:rows": rows,
@@ -56,7 +57,7 @@ def load_trained_part(folder: Path) -> Loaded:
     settings = json.loads((folder / _SETTINGS_FILE).read_text(encoding="utf-8"))
     backbone, revision = (settings["provenance"][key] for key in ("backbone", "backbone_revision"))
     with loading_backbone(backbone):
-        encoder = load_encoder(backbone, revision)
+        encoder = load_encoder(backbone, revision, settings["provenance"].get("backbone_layers"))
         # Read as plain JSON: building the backbone's own tokenizer as well would take another two seconds.
         spec, roles = (
             json.loads(Path(hf_hub_download(backbone, name, revision=revision)).read_bytes())
@@ -66,7 +67,7 @@ def load_trained_part(folder: Path) -> Loaded:
     model, tokenizer = assemble(encoder, original, settings)
     part = load_file(folder / _WEIGHTS_FILE)
     if set(filter(_is_new, part)) != set(filter(_is_new, model.state_dict())):
-        raise RuntimeError("The default model's weights do not fit this code; reinstall siamesebert.")
+        raise RuntimeError("The shipped model's weights do not fit this code; reinstall siamesebert.")
     _apply(part, model)
     model.merge_adapters()
     return model, tokenizer

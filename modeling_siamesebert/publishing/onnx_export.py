@@ -1,6 +1,7 @@
 """The encoder and the head as an ONNX graph, for `onnx_scorer.py` to run."""
 
 import logging
+import os
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
@@ -92,6 +93,7 @@ def write_onnx(model: SiameseBert, folder: Path) -> None:
 
 def write_int8(model: SiameseBert, folder: Path) -> None:
     """Write model_int8.onnx from model.onnx. Only the encoder's products are quantised."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # As in `onnx_scorer`.
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 

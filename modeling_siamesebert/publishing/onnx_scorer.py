@@ -1,6 +1,7 @@
 """Scores with model.onnx. It is copied into the export, and needs only onnxruntime, tokenizers and numpy."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +9,11 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
+
+# Unless told so before it is imported, ONNX Runtime reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 # The model's own reading lies beside this file, and is imported as its submodules.
 __path__ = [str(Path(__file__).parent)]

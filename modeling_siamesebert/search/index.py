@@ -58,7 +58,7 @@ class SearchIndex:
         copies = group_copies(model.reader.read(self.texts, "texts[{}]".format, allow_empty=True))
         self._copies = list(copies.values())
         # Taken now, since the model may be trained further before the index is saved.
-        self._signature, self._by_default = model.signature(), model.is_default()
+        self._signature, self._shipped_as = model.signature(), model.shipped_as()
         self._store = TextStore.encode(model.scorer, list(copies))
         self._neighbours = Neighbours(self._store.pooled.shape[1])
         self._neighbours.add(range(len(self._store)), self._store.pooled)
@@ -92,7 +92,7 @@ class SearchIndex:
             "texts": self.texts,
             "rows": self.rows,
             "copies": self._copies,
-            "by_default": self._by_default,
+            "shipped_as": self._shipped_as,
         }
         write_index(Path(path).expanduser(), self._signature, self._store, self._neighbours, contents)
 
@@ -102,21 +102,22 @@ class SearchIndex:
 
         Args:
             path: A file that `save` wrote.
-            model: The model that made it. The default model also opens an index of an earlier default
-                model, and encodes its texts again.
+            model: The model that made it. The default and the fast model also open an index of an
+                earlier release of theirs, and encode its texts again.
         """
         contents, encoded = read_index(Path(path).expanduser(), model)
         if encoded is None:
             logger.warning(
-                "%s was made by an earlier default model, so its texts are encoded again; "
+                "%s was made by an earlier %s model, so its texts are encoded again; "
                 "save it (--save-index) to do that only once",
                 path,
+                contents["shipped_as"],
             )
             return cls(model, contents["texts"], contents["rows"])
         index = cls.__new__(cls)
         index.model, (index._store, index._neighbours) = model, encoded
         index.texts, index.rows, index._copies = contents["texts"], contents["rows"], contents["copies"]
-        index._signature, index._by_default = model.signature(), contents["by_default"] or model.is_default()
+        index._signature, index._shipped_as = model.signature(), contents["shipped_as"] or model.shipped_as()
         return index
 
     def _search(self, queries: list[Tokens], top_k: int, shortlist: int) -> Iterator[list[Match]]:

@@ -62,7 +62,7 @@ def write_index(
 
 
 def read_index(path: Path, model: SiameseBert) -> tuple[dict[str, Any], tuple[TextStore, Neighbours] | None]:
-    """The contents and their encoding, which is `None` if another release's default model made it."""
+    """The contents and their encoding, which is `None` if another release's shipped model made it."""
     if not is_index(path):
         raise InputError(f"{path} is not a saved index" if path.exists() else f"{path}: no such file")
     ours = model.signature()
@@ -72,13 +72,14 @@ def read_index(path: Path, model: SiameseBert) -> tuple[dict[str, Any], tuple[Te
             weights = file.get_tensor("model")
             contents = json.loads(file.get_tensor("contents").numpy().tobytes())
             if version == 1:
-                contents["by_default"] = is_close(weights, torch.from_numpy(np.load(_FIRST_DEFAULT)).double())
+                is_default = is_close(weights, torch.from_numpy(np.load(_FIRST_DEFAULT)).double())
+                contents["shipped_as"] = "default" if is_default else None
             else:
                 contents["rows"] = decode(contents["rows"])
             if ours.matches(Signature(weights, file.get_tensor("buffers") if version > 1 else ours.buffers)):
                 store = TextStore(*(file.get_tensor(field.name) for field in fields(TextStore)))
                 return contents, (store, Neighbours(store.pooled.shape[1], file.get_tensor("graph").numpy()))
-            if contents["by_default"] and model.is_default():
+            if contents["shipped_as"] and contents["shipped_as"] == model.shipped_as():
                 return contents, None
     except InputError:
         raise

@@ -27,7 +27,7 @@ _FEWEST_DEV_PAIRS = 3
 @dataclass(frozen=True)
 class Unscored:
     name: str
-    kind: str  # How the encoder learns from it: translation, group or anchor.
+    kind: str  # How the encoder learns from it: translation, group, anchor or teacher.
     groups: list[Group]
     weight: float
 
@@ -91,17 +91,19 @@ def _unscored(recipe: Recipe, train: list[Corpus], held_out: list[Corpus]) -> It
         "translation": recipe.translation_data,
         "group": recipe.group_data,
         "anchor": recipe.anchor_data,
+        "teacher": recipe.teacher_data,
     }
     scored = {corpus.name: corpus for corpus in train}
     taken = sentence_keys(held_out) if any(sources.values()) else set()
     for kind, names in sources.items():
+        own = scored if kind in ("anchor", "teacher") else {}
         for name, weight in _weighted(names):
             if name in GROUPS:
                 groups = GROUPS[name].read(recipe.data_dir)
-            elif kind == "anchor" and name in scored:
-                groups = [Group((text,)) for text in dict.fromkeys(chain(*scored[name].texts))]
+            elif name in own:
+                groups = [Group((text,)) for text in dict.fromkeys(chain(*own[name].texts))]
             else:
-                choices = ", ".join([*GROUPS, *(scored if kind == "anchor" else ())])
+                choices = ", ".join([*GROUPS, *own])
                 raise InputError(f"{kind}_data cannot take {name}; choose from {choices}")
             if kind == "translation" and not groups[0].english:
                 raise InputError(f"{name} has no English side, so it cannot be translation_data")

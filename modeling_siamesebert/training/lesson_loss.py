@@ -34,11 +34,12 @@ class LessonLoss:
         is_grouped = labels["groups"] >= 0
         loss = _GROUP_WEIGHT * _rivalry(normalize(states[is_grouped].sum(1)), labels["groups"][is_grouped])
 
-        states, targets, is_translation = (
-            tensor[~is_grouped] for tensor in (states, labels["targets"], labels["is_translation"])
+        states = states[~is_grouped]
+        targets, is_translation, is_copy = (
+            labels[n][~is_grouped] for n in ("targets", "is_translation", "is_copy")
         )
         ours, theirs = normalize(states.sum(1)), normalize(targets.sum(1))
-        distance = 2 - (ours * theirs).sum(1) - _alignment(states, targets)
+        distance = 2 - (ours * theirs).sum(1) - _alignment(states, targets, is_copy)
         translation = distance + _DISTRACTOR_WEIGHT * self._distraction(ours, theirs)
         losses = torch.where(is_translation, _TRANSLATION_WEIGHT * translation, _ANCHOR_WEIGHT * distance)
         return loss + (losses * (states.any(2).sum(1) / _USUAL_TOKENS).sqrt()).sum()
@@ -51,11 +52,12 @@ class LessonLoss:
         return -(_DISTRACTOR_SCALE * cosines).log_softmax(1)[:, 0]
 
 
-def _alignment(a: Tensor, b: Tensor) -> Tensor:
-    """The mean cosine of a token with its best match on the other side. Padding is zeros."""
-    in_a, in_b = a.any(2), b.any(2)
+def _alignment(a: Tensor, b: Tensor, is_copy: Tensor) -> Tensor:
+    """The mean cosine of a token with its best match on the other side; in a copy, with itself."""
+    in_a, in_b = a.any(2), b.any(2)  # Padding is zeros.
     cosines = normalize(a, dim=2) @ normalize(b, dim=2).transpose(1, 2)
-    cosines = cosines.masked_fill(~(in_a[:, :, None] & in_b[:, None]), -1)
+    may_match = ~is_copy[:, None, None] | torch.eye(a.shape[1], b.shape[1], dtype=torch.bool, device=a.device)
+    cosines = cosines.masked_fill(~(may_match & in_a[:, :, None] & in_b[:, None]), -1)
     return ((cosines.amax(2) * in_a).sum(1) / in_a.sum(1) + (cosines.amax(1) * in_b).sum(1) / in_b.sum(1)) / 2
 
 

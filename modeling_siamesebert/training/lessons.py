@@ -3,9 +3,11 @@
 The teacher is the encoder as it was before training. It understands English and most Standard Arabic.
 """
 
+import json
 import math
 import random
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,11 +31,12 @@ _MOST_TOKENS = 60
 _RIVALS, _NEIGHBOURS = 6, 12
 _TEXTS_TO_PLACE_A_GROUP = 12
 _MOST_DISTRACTORS = 8192
+_SWAPPED_WORDS = 0.2
 
 
 class Item(NamedTuple):
     text: Tokens
-    kind: str  # translation, anchor or group
+    kind: str  # translation, anchor, teacher or group
     target: Tokens = ()  # The text whose vectors, from the teacher, this one's should have.
     group: int = -1
 
@@ -49,11 +52,14 @@ class Lessons:
         self._tokens: dict[str, Tokens] = {}
         self._group_count = 0
         for source in data:
-            groups = self._readable(teacher, source)
-            if source.kind == "group":
-                self._lessons += self._rivalries(teacher.scorer, groups, source.weight)
+            if source.kind == "teacher":
+                self._lessons += self._copies(teacher, source)
+            elif source.kind == "group":
+                self._lessons += self._rivalries(
+                    teacher.scorer, self._readable(teacher, source), source.weight
+                )
             else:
-                self._lessons += self._imitations(groups, source)
+                self._lessons += self._imitations(self._readable(teacher, source), source)
         self._random.shuffle(self._lessons)
 
         items = [item for lesson in self._lessons for item in lesson]
@@ -76,6 +82,7 @@ class Lessons:
         return [item.text for item in items], {
             "targets": pad_sequence([self._vectors(item.target) for item in items], batch_first=True),
             "is_translation": torch.tensor([item.kind == "translation" for item in items]),
+            "is_copy": torch.tensor([item.kind == "teacher" for item in items]),
             "groups": torch.tensor([item.group for item in items]),
         }
 
@@ -104,6 +111,25 @@ class Lessons:
         for index in range(math.ceil(len(pairs) * source.weight)):
             text, target = pairs[index % len(pairs)]
             yield [Item(self._typed(text), source.kind, self._tokens[target])]
+
+    def _copies(self, teacher: SiameseBert, source: Unscored) -> Iterator[list[Item]]:
+        """A text that comes again has some other words, so that the encoder meets most words that exist."""
+        texts = [text for group in source.groups for text in (*group.texts, group.english) if text]
+        self._random.shuffle(texts)
+        arabic, english = _listed_words(teacher.scorer.reader.data)
+
+        def swapped(word: str) -> str:
+            is_kept = self._random.random() > _SWAPPED_WORDS or not word.isalpha()
+            return word if is_kept else self._random.choice(english if word.isascii() else arabic)
+
+        typed = []
+        for index in range(math.ceil(len(texts) * source.weight)):
+            text = texts[index % len(texts)]
+            text = text if index < len(texts) else " ".join(map(swapped, text.split()))
+            typed.append(misspell(text) if self._random.random() < self._misspelt else text)
+        for tokens in teacher.reader.read(typed, lambda _: f"{source.name}: a text", allow_empty=True):
+            if window := tokens[: teacher.config.window - 2]:
+                yield [Item(window, "teacher", window)]
 
     def _rivalries(self, scorer: Scorer, groups: list[Group], weight: float) -> Iterator[list[Item]]:
         """Two texts from each of several groups that the teacher confuses."""
@@ -139,3 +165,11 @@ class Lessons:
     def _typed(self, text: str) -> Tokens:
         is_slip = self._random.random() < self._misspelt
         return (is_slip and self._tokens.get(misspell(text))) or self._tokens[text]
+
+
+@lru_cache(1)
+def _listed_words(data: bytes) -> tuple[list[str], list[str]]:
+    """The thesaurus's Arabic words, and its senses, which are English words."""
+    rows = [line.split("\t") for line in json.loads(data)["lists"]["thesaurus"].splitlines() if "\t" in line]
+    senses = {sense for _, listed in rows for sense in listed.split()}
+    return [word for word, _ in rows if not word.isascii()], sorted(filter(str.isalpha, senses))

@@ -32,7 +32,9 @@ class Recipe:
     recipe: str | None = _setting(
         None, "a recipe's name or file (default: finetune with data, else quickstart)"
     )
-    model: str | None = _setting(None, "start from this model: a folder, a Hub repository or `default`")
+    model: str | None = _setting(
+        None, "start from this model: a folder, a Hub repository, `default` or `fast`"
+    )
     backbone: str | None = _setting(None, "start a new head on this BERT- or XLM-R-family model")
     first_stage: str | None = _setting(None, "run this recipe first, with the same flags, and start from it")
     revision: str | None = _setting(None, "the Hub revision of the model or backbone")
@@ -43,6 +45,9 @@ class Recipe:
     dropout: float | None = _setting(None, "dropout in the encoder and the paper head")
     without: list[str] | None = _setting(None, "aligned head: parts to leave out")
     encoder: Literal["frozen", "adapters", "tuned"] = _setting("frozen", "how the encoder learns")
+    keep_layers: list[int] | None = _setting(
+        None, "drop the starting model's other layers; they count from 0"
+    )
     adapter_rank: int = _setting(16, "the rank of the adapters")
     adapter_scale: float = _setting(1.0, "the share of the starting model's unmerged adapters to keep")
     reset_head: bool = _setting(False, "train the starting model's aligned head from the beginning")
@@ -56,6 +61,7 @@ class Recipe:
     translation_data: list[str] | None = _setting(None, "named texts to draw to their English translations")
     group_data: list[str] | None = _setting(None, "named groups of texts to draw together, and apart")
     anchor_data: list[str] | None = _setting(None, "named texts whose vectors are to stay as they are")
+    teacher_data: list[str] | None = _setting(None, "named texts on which to copy the starting model")
     dev_data: list[str] | None = _setting(None, "chooses the checkpoint (default: split off)", "--dev_file")
     test_data: list[str] | None = _setting(None, "scored once, at the end, for the card", "--test_file")
     dev_fraction: float = _setting(0.15, "the share of the training data to split off")
@@ -68,7 +74,7 @@ class Recipe:
 
     @property
     def has_lessons(self) -> bool:
-        return bool(self.translation_data or self.group_data or self.anchor_data)
+        return bool(self.translation_data or self.group_data or self.anchor_data or self.teacher_data)
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if flags.keys() & {"model", "backbone"}:
         replaced += ["model", "backbone", "revision", *["first_stage"] * ("model" in flags)]
     if "train_data" in flags:
-        replaced += ["dev_data", "test_data", "anchor_data"]
+        replaced += ["dev_data", "test_data", "anchor_data", "teacher_data"]
     values: dict[str, Any] = (
         {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
     )
@@ -134,6 +140,8 @@ def _check(recipe: Recipe) -> None:
         raise InputError("give one of --model (to fine-tune) and --backbone (to train a new head)")
     if recipe.model and not (recipe.use_attention and recipe.normalize == "full" and not recipe.truncate):
         raise InputError("use_attention, normalize and truncate describe a new model: pass --backbone")
+    if recipe.keep_layers and not recipe.model:
+        raise InputError("keep_layers shortens a trained model: pass --model")
     if not 0 < recipe.dev_fraction < 1:
         raise InputError(f"dev_fraction must lie between 0 and 1, not {recipe.dev_fraction}")
     if not 0 <= recipe.misspell <= 1:
@@ -142,7 +150,8 @@ def _check(recipe: Recipe) -> None:
         raise InputError(f"adapter_rank must be 1 or more, not {recipe.adapter_rank}")
     if recipe.has_lessons and (recipe.encoder == "frozen" or recipe.anchor):
         raise InputError(
-            "translation_data, group_data and anchor_data need --encoder tuned or adapters, and no --anchor"
+            "translation_data, group_data, anchor_data and teacher_data need --encoder tuned or adapters, "
+            "and no --anchor"
         )
 
 

@@ -87,7 +87,7 @@ def train(
     outcome = None
     if arguments.should_save:
         after = _dev_agreement(model, data)
-        kept_start = bool(recipe.model) and not recipe.reset_head and after < before
+        kept_start = bool(recipe.model) and not (recipe.reset_head or recipe.keep_layers) and after < before
         if kept_start:
             model = SiameseBert(
                 recipe.model, device=arguments.device, dtype="float32", revision=recipe.revision
@@ -113,7 +113,7 @@ def _backbone(recipe: Recipe, model: SiameseBert) -> PreTrainedModel:
     if not (backbone := named.get("backbone") or recipe.backbone):
         raise InputError(f"trained_part_dir needs the backbone, and {recipe.model} does not name its own")
     with loading_backbone(backbone):
-        return load_encoder(backbone, named.get("backbone_revision"))
+        return load_encoder(backbone, named.get("backbone_revision"), named.get("backbone_layers"))
 
 
 def _open_folder(

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.inference.assembly import Loaded, from_backbone, noise_directions
+from modeling_siamesebert.inference.assembly import Loaded, from_backbone, keep_layers, noise_directions
 from modeling_siamesebert.inference.loading import load
 from modeling_siamesebert.model.adapters import scale_adapters
 from modeling_siamesebert.model.aligned_head import AlignedHead
@@ -49,6 +49,10 @@ def _adapt(model: Any, tokenizer: Any, recipe: Recipe) -> None:
         raise InputError(f"unknown head part {min(unknown)}; choose from {', '.join(parts)}")
     model.config.without = [part for part in recipe.without or () if part in parts]
     scale_adapters(model.encoder, recipe.adapter_scale)
+    if recipe.keep_layers:
+        numbers = model.config.provenance.get("backbone_layers") or range(len(model.encoder.encoder.layer))
+        keep_layers(model.encoder, recipe.keep_layers)
+        model.config.provenance["backbone_layers"] = [numbers[kept] for kept in recipe.keep_layers]
     if recipe.reset_head and model.config.head == "aligned":
         reset_head(model)
         if isinstance(model.head, AlignedHead):

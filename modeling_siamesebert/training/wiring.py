@@ -104,7 +104,11 @@ def build_trainer(
     if recipe.has_lessons:
         if not model.scorer.reads:
             raise InputError("only a model with the aligned head, in format 2, learns from unscored data")
-        lessons = Lessons(start, data.unscored, recipe.misspell, arguments.seed, folder)
+        teacher = start
+        if recipe.keep_layers:
+            options = {"device": arguments.device, "dtype": precision(arguments), "revision": recipe.revision}
+            teacher = SiameseBert(recipe.model, **options)
+        lessons = Lessons(teacher, data.unscored, recipe.misspell, arguments.seed, folder)
         train = examples.with_lessons(train, lessons)
         loss = LessonLoss(lessons.distractors, arguments.gradient_accumulation_steps)
     elif recipe.encoder == "frozen":
