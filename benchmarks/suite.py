@@ -119,7 +119,9 @@ class Scoring:
 
     def refit(self, sets: list[DevSet]) -> None:
         model: Any = self.model.model
+        shares = model.head.log_shares.detach().clone()
         reset_head(model)
+        model.head.log_shares.data = shares
         batches = []
         for dev in sets:
             assert dev.corpus
@@ -128,7 +130,8 @@ class Scoring:
                 prepared = [self.stores[dev.name].prepare(self.model.scorer, side) for side in sides]
                 # Training cannot take what was made in inference mode.
                 batches.append((*copy_tensors(prepared), torch.tensor(dev.corpus.scores[start : start + 64])))
-        optimizer = torch.optim.Adam(model.head.parameters(), lr=0.1)
+        fitted = [value for name, value in model.head.named_parameters() if name != "log_shares"]
+        optimizer = torch.optim.Adam(fitted, lr=0.1)
         for _ in range(20):
             optimizer.zero_grad()
             for a, b, gold in batches:

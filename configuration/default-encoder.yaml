@@ -3,6 +3,7 @@ format_version: 1
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 encoder: tuned
+tune_shares: false
 misspell: 0.3
 dropout: 0.0
 cpu_bf16: true

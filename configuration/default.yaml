@@ -3,6 +3,8 @@ format_version: 1
 first_stage: default-encoder
 encoder: frozen
 reset_head: true
+# Fitted to these few pairs, the shares do worse on other text than as they start.
+tune_shares: false
 train_data:
   - semeval2017-msrvid*2
   - semeval2017-msrpar

@@ -3,6 +3,7 @@ format_version: 1
 model: default
 keep_layers: [0, 2, 4, 7, 9, 11]
 encoder: tuned
+tune_shares: false
 misspell: 0.15
 dropout: 0.0
 cpu_bf16: true

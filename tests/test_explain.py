@@ -207,6 +207,13 @@ def test_align_shows_the_match_that_the_head_used(real):
     assert real.align("وصل القطار", "نامت الهرة").strengths.max() < 0.6
 
 
+@pytest.mark.parametrize(("word", "denies"), [("لايكون", True), ("ولايفهم", True), ("لايميل", False)])
+def test_a_joined_negator_is_told_from_a_preposition(real, word, denies):
+    plain = word.replace("لا", "" if denies else "ا", 1)
+    kinds = [found.kind for found in real.explain(f"الرد {word} المدير", f"الرد {plain} المدير").differences]
+    assert kinds == ["negation"] * denies
+
+
 @pytest.mark.parametrize("wordless", [".", "؟", "..."])
 def test_punctuation_is_close_to_no_sentence(real, wordless):
     assert real.predict([(wordless, "كيف ألغي اشتراكي؟"), ("نعم", wordless)]).max() < 1.5

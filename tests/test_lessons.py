@@ -81,6 +81,22 @@ def test_anchors_keep_their_vectors(train, tiny):
     assert drift[1] < drift[0] / 2
 
 
+def test_kept_layers_learn_to_copy_the_whole_encoder(cli, tiny, tiny_folder):
+    def distance(*flags):
+        flags = ["--model", tiny_folder, "--keep_layers", 1, *FLAGS, "--num_train_epochs", 2, *flags]
+        result = cli("train", *flags, "--output_dir", "out", "--overwrite_output_dir")
+        assert result.status == 0, result.err
+        student = SiameseBert("out", dtype="float32")
+        assert len(student.model.encoder.encoder.layer) == 1
+        (ids, ours), (_, theirs) = (m.scorer.encode(m.reader.read(TEXTS, str)) for m in (student, tiny))
+        return 1 - torch.cosine_similarity(ours, theirs, dim=2)[ids != tiny.config.pad_token_id].mean()
+
+    assert distance("--teacher_data", "toy-groups*30", "sample*3") < distance() / 2
+    for wrong in ([2], [1, 0], [-1]):
+        flags = ["--model", tiny_folder, "--keep_layers", *wrong]
+        assert "rising numbers from 0 to 1" in cli("train", *flags).err
+
+
 def test_no_dev_sentence_is_a_lesson(monkeypatch):
     monkeypatch.undo()
     groups = [Group((row[0] + "!", row[1])) for row in SAMPLE]

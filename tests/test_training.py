@@ -233,6 +233,7 @@ def test_two_ranks_and_accumulation_match_one_process(train, backbones):
             ["--group_data", "sample"],
             "group_data cannot take sample; choose from tatoeba",
         ),
+        ({"keep_layers": [0]}, [], "pass --model"),
         ({}, ["--dev_data", "sample"], "none is left"),
         ({}, ["--dev_fraction", "0.001"], "too little data"),
         ({}, ["--resume_from_checkpoint", "absent"], "not a whole checkpoint"),
@@ -262,7 +263,7 @@ def test_each_recipe_parses(name):
     flags = ["--train_file", "mine.csv"] if name == "finetune" else []
     arguments = training_arguments(parse_settings(["--recipe", name, *flags]))
     assert arguments.load_best_model_at_end == (
-        name not in ("default", "default-encoder", "mpnet", "arabic-triplet")
+        name not in ("default", "default-encoder", "fast", "fast-encoder", "mpnet", "arabic-triplet")
     )
 
 

@@ -1,6 +1,8 @@
 """The `siamesebert` command: parse, call, print. Each command imports its work only when it runs."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -16,6 +18,8 @@ _COMMANDS = (score, evaluate, train, reproduce, search, dedup, export, push, dem
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on stderr."""
+    if arguments is None:
+        _spare_the_collector()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     notices = logging.StreamHandler()
     logger = logging.getLogger("modeling_siamesebert")
@@ -44,6 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(notices)
     return 0
+
+
+def _spare_the_collector() -> None:
+    """Going over the libraries' million objects, at the start and again on exit, would take seconds."""
+    atexit.register(gc.freeze)
+    if sys.argv[1:2] in (["score"], ["search"], ["dedup"]):
+        gc.set_threshold(2_000_000)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from modeling_siamesebert.inference.explanation import Alignment, Difference, Explanation, WordMatch
-from modeling_siamesebert.inference.scorer import Scorer
+from modeling_siamesebert.inference.scorer import Scorer, take
 from modeling_siamesebert.inference.texts import Tokens
 from modeling_siamesebert.model.differences import compare
 from modeling_siamesebert.model.token_reader import Text, pair_arrays
@@ -72,7 +72,8 @@ class ScoredPair:
         """The score, the levels, and the head's matrix: of words if it reads them, and else of tokens."""
         model = self._scorer.model
         with torch.inference_mode():
-            logits, matrix = model.head(*(self._scorer.prepare([text]) for text in self._tokens))
+            both = self._scorer.prepare(self._tokens)
+            logits, matrix = model.head(take(both, [0]), take(both, [1]))
         return (
             model.expected_scores(logits).item(),
             logits[0].softmax(0).cpu().numpy(),

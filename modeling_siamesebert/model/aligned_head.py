@@ -14,11 +14,13 @@ from torch.nn.functional import normalize
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
 from .token_reader import PairArrays, TextArrays, TokenReader, load_reader, pair_arrays, text_arrays
 
-NOISE_DIRECTIONS = 8
+NOISE_DIRECTIONS = 3
 _TOP = LEVELS - 1
 _TINY = 1e-6
-# A conflict between near copies takes this share off the part of their score above the floor.
-_CONFLICT_COST, _CONFLICT_FLOOR = 0.8, 1.5
+# What a conflict takes off a score of 5. It takes less off a lower one, and nothing below a floor.
+_CONFLICT_COST = 2.8
+# Texts of 8 words have the first floor. Those of 16 have the second, since they still share much.
+_SHORT_FLOOR, _LONG_FLOOR, _SHORT_WORDS = 1.5, 2.5, 8
 # A sentence has a counterpart if their cosine is above the second figure, and none below the first.
 _UNRELATED, _COUNTERPART = 0.35, 0.6
 _MANY_SENTENCES = 4
@@ -58,10 +60,10 @@ class AlignedHead(nn.Module):
 
     def initial_values(self) -> list[tuple[Tensor, float | list[float]]]:
         return [
-            (self.log_shares, [0.0, -1.0, -0.8]),
+            (self.log_shares, [0.0, -1.1, -1.1]),  # Three fifths, a fifth and a fifth.
             (self.across_scripts, 0.0),
-            (self.midpoint, 0.45),
-            (self.log_slope, 1.5),
+            (self.midpoint, 0.35),
+            (self.log_slope, 1.0),
         ]
 
     @property
@@ -106,7 +108,9 @@ class AlignedHead(nn.Module):
         uses = self.config.uses
         cosines = (a.words @ b.words.transpose(1, 2)).clamp(0, 1) * uses("alignment")
         matches = torch.maximum(cosines, pair.synonyms.float() * uses("thesaurus"))
-        coverage = torch.minimum(_mean(matches.amax(2), a.weights), _mean(matches.amax(1), b.weights))
+        # Squared, since any two words in like sentences have a middling cosine.
+        covered = _mean(matches.amax(2) ** 2, a.weights), _mean(matches.amax(1) ** 2, b.weights)
+        coverage = torch.minimum(*covered)
         # Two scripts share no letters, so there the words stand in for them.
         letters = torch.lerp(pair.letters, self.across_scripts.float().sigmoid() * coverage, pair.mixed)
         # As far as the encoder sees only noise in both texts, the letters speak for it.
@@ -116,7 +120,11 @@ class AlignedHead(nn.Module):
         similarity = (torch.stack([coverage, gist, letters], 1) * shares).sum(1) / shares.sum()
         similarity = torch.maximum(similarity * self._support(a, b), pair.likeness)
         score = _TOP * self._scaled(similarity)
-        score = score - _CONFLICT_COST * pair.conflict * (score - _CONFLICT_FLOOR).relu()
+        words = (a.weights.sign().sum(1) + b.weights.sign().sum(1)) / 2
+        floor = _SHORT_FLOOR + (_LONG_FLOOR - _SHORT_FLOOR) * (words / _SHORT_WORDS - 1).clamp(0, 1)
+        score = (
+            score - (_CONFLICT_COST * pair.conflict / (_TOP - floor)).clamp(max=1) * (score - floor).relu()
+        )
         return _levels(score), matches
 
     def cleaned(self, vectors: Tensor) -> Tensor:

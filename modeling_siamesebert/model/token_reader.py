@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
@@ -106,7 +107,13 @@ def text_arrays(texts: Sequence[Text]) -> TextArrays:
     is_said = padded([[not word.is_aside for word in reading.words] for reading in readings], False, bool)
     places = np.arange(weights.shape[1])
     sentences = (ends[..., :1] <= places) & (places < ends[..., 1:]) & is_said[:, None]
-    return TextArrays(padded([text.spans for text in texts], (0, 0)), weights, sentences.astype(np.float32))
+    # To the encoder a lone mark is much like any short word.
+    spans = [[(0, 0)] * len(spans) if _is_punctuation(reading.typed) else spans for reading, spans in texts]
+    return TextArrays(padded(spans, (0, 0)), weights, sentences.astype(np.float32))
+
+
+def _is_punctuation(text: str) -> bool:
+    return all(unicodedata.category(character)[0] == "P" for character in text)
 
 
 def pair_arrays(

@@ -123,6 +123,10 @@ class Lexicon:
             return self._look_up(wrapped[1])._replace(roles=frozenset({"sure"}), is_negated=True)
 
         stems = list(_stems(word))
+        # لايمكن is لا يمكن, though it could be ل and أيمكن. But لايميل is ل and إيميل, which is another word.
+        if joined := re.fullmatch("(و?لا)(ي.{3,})", word):
+            verb, rival = (set(self._senses_of(start + joined[2]).split()) for start in ("", "ا"))
+            stems[1:1] = [(joined[1], joined[2])] if verb and (verb & rival or not rival) else []
         prefix, stem = next(((p, s) for p, s in stems if self._senses_of(s)), ("", ""))
         senses = self._senses_of(stem).split()
         # And people join it to the verb: لايمكن, مابعرف.

@@ -56,6 +56,7 @@ class Recipe:
     cpu_bf16: bool = _setting(False, "use mixed precision on a CPU too, if it has bfloat16 natively")
     cpu_threads: int | None = _setting(None, "threads for training on a CPU (default: one for each core)")
     tune_embeddings: bool = _setting(False, "a tuned encoder's word embeddings learn too")
+    tune_shares: bool = _setting(True, "aligned head: the shares of coverage, gist and letters learn")
     head_learning_rate: float | None = _setting(None, "the head's own rate (default: learning_rate)")
     train_data: list[str] | None = _setting(None, "names or files; NAME*2 counts twice", "--train_file")
     translation_data: list[str] | None = _setting(None, "named texts to draw to their English translations")

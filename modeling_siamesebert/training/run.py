@@ -70,6 +70,9 @@ def train(
     if recipe.first_stage:
         train(first_stage_settings(settings, folder.first_stage), later_dev=data.dev)
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
+        # New arguments reset Accelerate's state, which holds the first stage's precision.
+        arguments = training_arguments(settings)
+        arguments.output_dir = str(folder.path)
 
     model = start = trainable_model(recipe, data, arguments)
     backbone = _backbone(recipe, start) if recipe.trained_part_dir else None

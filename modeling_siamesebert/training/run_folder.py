@@ -21,7 +21,7 @@ _RECORD = "run.json"
 _FIRST_STAGE = "first-stage"
 # Settings that leave the weights as they are, so a run may resume with others.
 _INCIDENTAL = (
-    *("output_dir", "overwrite_", "resume_", "keep_", "trained_part_", "data_dir", "recipe"),
+    *("output_dir", "overwrite_", "resume_", "keep_checkpoints", "trained_part_", "data_dir", "recipe"),
     *("train_data", "dev_data", "test_data", "push_", "hub_", "log", "report_to", "disable_tqdm"),
     *("save_", "cpu_threads"),
 )

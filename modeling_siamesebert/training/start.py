@@ -40,6 +40,8 @@ def starting_model(recipe: Recipe, data: RunData, checkpoint: str | None = None)
             parameter.requires_grad = recipe.tune_embeddings or "word_embeddings" not in name
         else:
             parameter.requires_grad = recipe.encoder == "adapters" and ".adapter_" in name
+    if isinstance(model.head, AlignedHead):
+        model.head.log_shares.requires_grad = recipe.tune_shares
     return model, tokenizer
 
 
