@@ -1,6 +1,6 @@
 # The model that ships in the package. Its encoder is trained first, and then the head's few weights.
 format_version: 1
-first_stage: default-encoder
+first_stage: default-relatedness
 encoder: frozen
 reset_head: true
 # Fitted to these few pairs, the shares do worse on other text than as they start.

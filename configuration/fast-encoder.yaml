@@ -7,9 +7,17 @@ tune_shares: false
 misspell: 0.15
 dropout: 0.0
 cpu_bf16: true
-train_data: [ans-train*6, written-contrasts*2, written-hard*0.3, written-everyday*0.3]
+train_data:
+  - ans-train*6
+  - semrel-ary-train*2
+  - semrel-arq-train
+  - written-contrasts*1.5
+  - written-hard*0.2
+  - written-everyday*0.2
 teacher_data:
   - ans-train*10
+  - semrel-ary-train*6
+  - semrel-arq-train*4
   - ntrex*9
   - arcd*10
   - tico19*3
@@ -24,10 +32,10 @@ teacher_data:
   - arbanking77-train*1.2
   - dialogues*3
   - gatitos*0.5
-dev_data: [ans-dev, semeval2017-msrvid, semrel-arq-dev]
+dev_data: [ans-dev, semeval2017-msrvid, semrel-arq-dev, semrel-ary-dev]
 num_train_epochs: 1
 per_device_train_batch_size: 4
-learning_rate: 4.0e-4
+learning_rate: 3.0e-4
 head_learning_rate: 0.002
 adam_beta2: 0.99
 warmup_steps: 0.02

@@ -55,7 +55,7 @@ def train(
 ) -> Outcome | None:
     """Run a recipe, resuming it if it was cut short. Ranks other than the first return `None`.
 
-    A first stage gets `later_dev`, the dev pairs of the stage after it, and does not train on them.
+    A first stage gets `later_dev`, the dev pairs of the stages after it, and does not train on them.
 
     Example:
         >>> train(parse_settings(["--train_file", "mine.xlsx"])).model.predict(pairs)
@@ -68,7 +68,7 @@ def train(
     if folder.is_finished:
         return None
     if recipe.first_stage:
-        train(first_stage_settings(settings, folder.first_stage), later_dev=data.dev)
+        train(first_stage_settings(settings, folder.first_stage), later_dev=[*data.dev, *(later_dev or [])])
         recipe = replace(recipe, model=str(folder.first_stage), revision=None)
         # New arguments reset Accelerate's state, which holds the first stage's precision.
         arguments = training_arguments(settings)

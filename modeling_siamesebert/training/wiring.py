@@ -106,8 +106,7 @@ def build_trainer(
             raise InputError("only a model with the aligned head, in format 2, learns from unscored data")
         teacher = start
         if recipe.keep_layers:
-            options = {"device": arguments.device, "dtype": precision(arguments), "revision": recipe.revision}
-            teacher = SiameseBert(recipe.model, **options)
+            teacher = SiameseBert(recipe.model, device=arguments.device, revision=recipe.revision)
         lessons = Lessons(teacher, data.unscored, recipe.misspell, arguments.seed, folder)
         train = examples.with_lessons(train, lessons)
         loss = LessonLoss(lessons.distractors, arguments.gradient_accumulation_steps)
