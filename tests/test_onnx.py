@@ -22,12 +22,15 @@ for text in ("", " \\u200f", "رجل " * 9000, "ب" * 10**6, None):
         scorer.predict([("أ", "ب"), ("أ", text)])
     except ValueError as error:
         refusals.append(str(error))
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1" and not os.listdir(os.environ["HOME"])
 print(json.dumps([results, refusals]))
 """
 
 
 @pytest.mark.parametrize(("name", "flag"), [("xlmr", "--int8"), ("paper", "--onnx"), ("format 1", "--onnx")])
-def test_the_graph_agrees_with_pytorch(cli, tiny_folders, pairs, without_package, tmp_path, name, flag):
+def test_the_graph_agrees_with_pytorch(
+    cli, tiny_folders, pairs, without_package, tmp_path, monkeypatch, name, flag
+):
     from modeling_siamesebert import SiameseBert
 
     with tarfile.open(ROOT / "tests/format1/stored.tar.xz") as archive:
@@ -42,8 +45,11 @@ def test_the_graph_agrees_with_pytorch(cli, tiny_folders, pairs, without_package
         [tuple(" ".join(side) for side in zip(*pairs, strict=True)), ("الجرعة 5 ملغ", "الجرعة 50 ملغ")],
     ]
     snippet = re.search(r"```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text("utf-8"), re.DOTALL)[1]
+    # With its telemetry on, ONNX Runtime writes a device id there.
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     results, refusals = json.loads(
-        without_package(RUN_DOCUMENTED_SNIPPET, folder, snippet, json.dumps(batches))
+        without_package(RUN_DOCUMENTED_SNIPPET, folder, snippet, json.dumps(batches), HOME=str(home))
     )
     model = SiameseBert(source, dtype="float32")
     for batch, scores in zip(batches, results, strict=False):

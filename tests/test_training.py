@@ -132,6 +132,17 @@ def test_two_stages_and_dialect_corpora(train, shared):
     )
 
 
+def test_stages_nest_and_differ_in_precision(cli, backbones, tmp_path):
+    common = "train_data: [sample]\nmax_steps: 2\nencoder: tuned\n"
+    (tmp_path / "one.yaml").write_text(f"{common}backbone: {backbones['bert']}\nbf16: true")
+    (tmp_path / "two.yaml").write_text(f"{common}first_stage: one.yaml\nreset_head: true")
+    (tmp_path / "three.yaml").write_text(f"{common}first_stage: two.yaml\nreset_head: true\nbf16: true")
+    result = cli("train", "--recipe", "three.yaml", "--output_dir", "out")
+    assert result.status == 0, result.err
+    runs = SiameseBert("out").config.provenance["training"]
+    assert [run["hyperparameters"]["precision"] for run in runs] == ["bfloat16", "float32", "bfloat16"]
+
+
 def test_a_misspelt_text_is_anchored_to_its_right_spelling(tiny):
     corpus = load_corpus("sample").select(range(8))
     examples = Examples(tiny)

@@ -121,7 +121,7 @@ def _whole_product(
     packed = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
     zeros = torch.zeros_like(scales, dtype=torch.int64)
     form = (*output, None) if isinstance(output, tuple) else (1.0, 0, output)
-    activation = ("gelu", [], "none") if then_gelu else ("none", [], "")
+    activation: tuple[str, list[float], str] = ("gelu", [], "none") if then_gelu else ("none", [], "")
     return lambda inputs: torch.ops.onednn.qlinear_pointwise.default(
         inputs, 1.0, 0, packed, scales, zeros, bias, *form, *activation
     )

@@ -83,16 +83,17 @@ def pair_tokenizer(
 
 def pieces(tokenizer: TokenizersBackend) -> list[str]:
     """The text that each id stands for, with a space where a word begins. A special token has none."""
-    vocabulary = tokenizer.get_vocab()
-    prefix = getattr(tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None)
-    spelled = [""] * (max(vocabulary.values()) + 1)
-    for token, number in vocabulary.items():
+    backend = tokenizer.backend_tokenizer
+    prefix = getattr(backend.model, "continuing_subword_prefix", None)
+    spelled: list[str] = []
+    # Id by id, since `get_vocab` copies the whole vocabulary twice.
+    while (token := backend.id_to_token(len(spelled))) is not None:
         if not prefix:
-            spelled[number] = token.replace("▁", " ")
+            spelled.append(token.replace("▁", " "))
         elif len(token) == 1 and (token in string.punctuation or unicodedata.category(token)[0] == "P"):
-            spelled[number] = token + LOOSE
+            spelled.append(token + LOOSE)
         else:
-            spelled[number] = token.removeprefix(prefix) if token.startswith(prefix) else f" {token}"
+            spelled.append(token.removeprefix(prefix) if token.startswith(prefix) else f" {token}")
     for number in tokenizer.all_special_ids:
         spelled[number] = " \ufffd" if number == tokenizer.unk_token_id else ""
     return spelled

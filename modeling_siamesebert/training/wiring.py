@@ -1,5 +1,6 @@
 """Sets up the stock Trainer."""
 
+import math
 import os
 import uuid
 from pathlib import Path
@@ -159,4 +160,6 @@ def dev_metrics(corpora: list[Corpus], scores: np.ndarray) -> dict[str, float]:
         # A constant prediction has no correlation, and must not win.
         result["agreement"] = np.nan_to_num(result.get("spearman", result.get("roc_auc")), nan=-1)
     names = dict.fromkeys(name for result in results for name in result)
-    return {name: float(np.mean([result[name] for result in results if name in result])) for name in names}
+    means = {name: float(np.mean([result[name] for result in results if name in result])) for name in names}
+    # Rounded down, so that a CPU's last bits cannot make a tie beat an earlier checkpoint.
+    return means | {"agreement": math.floor(means["agreement"] * 1e9 + 1e-3) / 1e9}
