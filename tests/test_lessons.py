@@ -97,6 +97,12 @@ def test_kept_layers_learn_to_copy_the_whole_encoder(cli, tiny, tiny_folder):
         assert "rising numbers from 0 to 1" in cli("train", *flags).err
 
 
+def test_a_shipped_model_cut_again_loads_and_names_the_backbones_layers(cli):
+    flags = ["--model", "fast", "--keep_layers", 1, 5, "--max_steps", 1, "--save_strategy", "no"]
+    assert cli("train", *flags, "--output_dir", "out").status == 0
+    assert SiameseBert("out").config.provenance["backbone_layers"] == [2, 11]
+
+
 def test_no_dev_sentence_is_a_lesson(monkeypatch):
     monkeypatch.undo()
     groups = [Group((row[0] + "!", row[1])) for row in SAMPLE]

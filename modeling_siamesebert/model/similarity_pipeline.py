@@ -7,6 +7,8 @@ from transformers import BatchEncoding, Pipeline
 
 # Far more than any real text needs; it spares tokenizing a huge text only to refuse it.
 _CHARACTERS_PER_TOKEN = 50
+# Unless told otherwise: one pair at a time is several times slower, and many long ones take much memory.
+_BATCH_PAIRS, _BATCH_CHARACTERS = 32, 8000
 _SIDES = ("the first text", "the second text")
 
 
@@ -38,6 +40,9 @@ class SentenceSimilarityPipeline(Pipeline):
                 return []
             # The base class takes a list for many inputs, and a tuple for one.
             inputs = tuple(inputs) if isinstance(inputs[0], str) else list(inputs)
+        if isinstance(inputs, list) and self._batch_size is None:
+            longest = max(len(str(pair)) for pair in inputs)
+            kwargs.setdefault("batch_size", min(max(_BATCH_CHARACTERS // longest, 1), _BATCH_PAIRS))
         return super().__call__(inputs, **kwargs)
 
     @staticmethod

@@ -54,6 +54,7 @@ def _adapt(model: Any, tokenizer: Any, recipe: Recipe) -> None:
     if recipe.keep_layers:
         numbers = model.config.provenance.get("backbone_layers") or range(len(model.encoder.encoder.layer))
         keep_layers(model.encoder, recipe.keep_layers)
+        model.config.encoder_config.num_hidden_layers = len(recipe.keep_layers)
         model.config.provenance["backbone_layers"] = [numbers[kept] for kept in recipe.keep_layers]
     if recipe.reset_head and model.config.head == "aligned":
         reset_head(model)
