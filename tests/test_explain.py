@@ -214,6 +214,14 @@ def test_a_joined_negator_is_told_from_a_preposition(real, word, denies):
     assert kinds == ["negation"] * denies
 
 
+@pytest.mark.parametrize("verb", ["اشتغلت", "استلمت"])
+def test_a_wrapped_negator_may_swallow_the_verbs_alef(real, verb):
+    for denied in (f"م{verb}ش", f"م{verb[1:]}ش"):
+        assert [d.kind for d in real.explain(f"البطاقة {verb}", f"البطاقة {denied}").differences] == [
+            "negation"
+        ]
+
+
 @pytest.mark.parametrize("wordless", [".", "؟", "..."])
 def test_punctuation_is_close_to_no_sentence(real, wordless):
     assert real.predict([(wordless, "كيف ألغي اشتراكي؟"), ("نعم", wordless)]).max() < 1.5

@@ -103,6 +103,11 @@ def test_a_shipped_model_cut_again_loads_and_names_the_backbones_layers(cli):
     assert SiameseBert("out").config.provenance["backbone_layers"] == [2, 11]
 
 
+def test_groups_of_one_text_are_refused(cli, tiny_folder):
+    result = cli("train", "--model", tiny_folder, *FLAGS, "--group_data", "toy-translations")
+    assert "cannot be group_data" in result.err
+
+
 def test_no_dev_sentence_is_a_lesson(monkeypatch):
     monkeypatch.undo()
     groups = [Group((row[0] + "!", row[1])) for row in SAMPLE]

@@ -242,8 +242,9 @@ def test_two_ranks_and_accumulation_match_one_process(train, backbones):
         (
             {"encoder": "tuned"},
             ["--group_data", "sample"],
-            "group_data cannot take sample; choose from tatoeba",
+            "group_data cannot take sample; the sets without scores are tatoeba",
         ),
+        ({}, ["--train_data", "tatoeba"], "has no scores"),
         ({"keep_layers": [0]}, [], "pass --model"),
         ({}, ["--dev_data", "sample"], "none is left"),
         ({}, ["--dev_fraction", "0.001"], "too little data"),

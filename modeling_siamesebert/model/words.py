@@ -120,7 +120,9 @@ class Lexicon:
         roles = self._roles.get(bare, set())
         # Dialects wrap a verb in its negator: معرفتش.
         if not roles and (wrapped := re.fullmatch("و?ما?(..+)ش", word)) and len(bare) > 4:
-            return self._look_up(wrapped[1])._replace(roles=frozenset({"sure"}), is_negated=True)
+            # The negator swallows a verb's opening alef: ماشتغلتش.
+            verb = next((form for form in (wrapped[1], f"ا{wrapped[1]}") if form in self._senses), wrapped[1])
+            return self._look_up(verb)._replace(roles=frozenset({"sure"}), is_negated=True)
 
         stems = list(_stems(word))
         # لايمكن is لا يمكن, though it could be ل and أيمكن. But لايميل is ل and إيميل, which is another word.

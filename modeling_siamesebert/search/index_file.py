@@ -85,4 +85,5 @@ def read_index(path: Path, model: SiameseBert) -> tuple[dict[str, Any], tuple[Te
         raise
     except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged; index the corpus again") from error
-    raise InputError(f"{path} was made by a different model or word lists; use those, or index it again")
+    maker = f"model ({contents['shipped_as']})" if contents["shipped_as"] else "model"
+    raise InputError(f"{path} was made by a different {maker} or word lists; use those, or index it again")

@@ -53,6 +53,8 @@ def load_run_data(settings: Settings, later_dev: Sequence[Corpus] = ()) -> RunDa
     for name in [*names, *(recipe.dev_data or [])]:
         if name in CATALOGUE and CATALOGUE[name].is_test:
             raise InputError(f"{name} is a test split; pass it as --test_data")
+        if name in GROUPS:
+            raise InputError(f"{name} has no scores; pass it as --translation_data, --group_data or the like")
 
     whole = read(names)
     if recipe.dev_data:
@@ -104,9 +106,13 @@ def _unscored(recipe: Recipe, train: list[Corpus], held_out: list[Corpus]) -> It
                 groups = [Group((text,)) for text in dict.fromkeys(chain(*own[name].texts))]
             else:
                 choices = ", ".join([*GROUPS, *own])
-                raise InputError(f"{kind}_data cannot take {name}; choose from {choices}")
+                raise InputError(f"{kind}_data cannot take {name}; the sets without scores are {choices}")
             if kind == "translation" and not groups[0].english:
                 raise InputError(f"{name} has no English side, so it cannot be translation_data")
+            if kind == "group" and all(len(group.texts) < 2 for group in groups):
+                raise InputError(f"{name} has no texts that mean the same, so it cannot be group_data")
+            if not weight:
+                continue
             free = [
                 Group(tuple(text for text in texts if sentence_key(text) not in taken), english)
                 for texts, english in groups

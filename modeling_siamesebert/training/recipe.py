@@ -45,9 +45,7 @@ class Recipe:
     dropout: float | None = _setting(None, "dropout in the encoder and the paper head")
     without: list[str] | None = _setting(None, "aligned head: parts to leave out")
     encoder: Literal["frozen", "adapters", "tuned"] = _setting("frozen", "how the encoder learns")
-    keep_layers: list[int] | None = _setting(
-        None, "drop the starting model's other layers; they count from 0"
-    )
+    keep_layers: list[int] | None = _setting(None, "the starting model's layers to keep, from 0")
     adapter_rank: int = _setting(16, "the rank of the adapters")
     adapter_scale: float = _setting(1.0, "the share of the starting model's unmerged adapters to keep")
     reset_head: bool = _setting(False, "train the starting model's aligned head from the beginning")

@@ -76,6 +76,9 @@ def train(
 
     model = start = trainable_model(recipe, data, arguments)
     backbone = _backbone(recipe, start) if recipe.trained_part_dir else None
+    if recipe.keep_layers:
+        # With all its layers: it is the teacher, and what the result is set against.
+        start = SiameseBert(recipe.model, device=arguments.device, revision=recipe.revision)
     if checkpoint := _resume_point(folder, arguments):
         model = trainable_model(recipe, data, arguments, checkpoint)
     with quiet(), reporting_full_disk(folder.path):

@@ -105,10 +105,7 @@ def build_trainer(
     if recipe.has_lessons:
         if not model.scorer.reads:
             raise InputError("only a model with the aligned head, in format 2, learns from unscored data")
-        teacher = start
-        if recipe.keep_layers:
-            teacher = SiameseBert(recipe.model, device=arguments.device, revision=recipe.revision)
-        lessons = Lessons(teacher, data.unscored, recipe.misspell, arguments.seed, folder)
+        lessons = Lessons(start, data.unscored, recipe.misspell, arguments.seed, folder)
         train = examples.with_lessons(train, lessons)
         loss = LessonLoss(lessons.distractors, arguments.gradient_accumulation_steps)
     elif recipe.encoder == "frozen":
