@@ -71,7 +71,7 @@ def openvino_peer(python: str) -> Iterator[Callable[..., object]]:
         yield ask
 
 
-def throughput(openvino: str | None) -> None:
+def throughput(openvino: str | None, bfloat16: bool) -> None:
     pairs = unrepeated(["semeval2017-train", "nsurl2019"], 1000)
     models = {
         "SiameseBERT": SiameseBert(),
@@ -95,6 +95,7 @@ def throughput(openvino: str | None) -> None:
         if openvino:
             systems["peer, OpenVINO int8"] = stack.enter_context(openvino_peer(openvino))
         systems |= {name: partial(model.predict, show_progress_bar=False) for name, model in models.items()}
+        systems = {name: run for name, run in systems.items() if bfloat16 or "bfloat16" not in name}
         latency = {
             name: median(seconds(partial(run, [pair])) for pair in pairs[:40])
             for name, run in systems.items()
@@ -206,8 +207,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
     parser.add_argument("--openvino", metavar="PYTHON", help="the interpreter for peer_openvino.py")
+    parser.add_argument("--no-bfloat16", action="store_true", help="leave its rows out of throughput")
     arguments = parser.parse_args()
-    parts: dict[str, Callable[[], None]] = {"throughput": partial(throughput, arguments.openvino)}
+    parts: dict[str, Callable[[], None]] = {
+        "throughput": partial(throughput, arguments.openvino, not arguments.no_bfloat16)
+    }
     parts |= {part.__name__: part for part in (ranking, calls, start, scaling, precision)}
     print(hardware(), end="\n\n")
     for name in arguments.parts or parts:
