@@ -10,7 +10,7 @@ import pytest
 import torch
 from conftest import ROOT, SAMPLE
 
-from modeling_siamesebert import InputError, SiameseBert
+from modeling_siamesebert import InputError, SiameseBert, from_backbone
 from modeling_siamesebert.inference.hardware import has_native_int8
 
 needs_int8 = pytest.mark.skipif(not has_native_int8(torch.device("cpu")), reason="this CPU has no VNNI")
@@ -56,6 +56,11 @@ def test_int8_follows_a_change_to_the_weights(tiny_folder, pairs):
     exact = by_the_model_itself(model, pairs)
     assert np.abs(model.predict(pairs) - exact).max() < 0.1 < np.abs(before - exact).max()
     assert model.scorer.dtype == torch.int8
+
+
+def test_a_model_with_a_low_limit_still_scores(backbones):
+    model = SiameseBert.from_model(*from_backbone(backbones["xlmr"], max_tokens=16), dtype=None)
+    assert model.predict([("رجل", "رجل")]) == pytest.approx([5], abs=0.01)
 
 
 def test_the_paper_head_is_not_rounded_unless_asked(tiny_folders):

@@ -14,7 +14,7 @@ from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.hardware import float_dtype
 from modeling_siamesebert.inference.packed_encoder import PackedEncoder, can_pack
 from modeling_siamesebert.inference.precision import can_round, int8_encoder
-from modeling_siamesebert.inference.texts import TextReader, Tokens
+from modeling_siamesebert.inference.texts import Tokens
 from modeling_siamesebert.model.configuration_siamesebert import LEVELS
 from modeling_siamesebert.model.layout import lay_out, padded
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -130,13 +130,19 @@ class Scorer:
         rows = padded(list(map(self.lay_out, texts)), self.model.config.pad_token_id)
         return torch.from_numpy(rows).to(self.model.device)
 
+    def _sample_rows(self, texts: list[str]) -> Tensor:
+        """Cut to what this model reads, however little that is."""
+        config = self.model.config
+        limit = config.window - 2 if config.truncate else config.max_tokens
+        tokens = self.tokenizer(texts, add_special_tokens=False, verbose=False).input_ids
+        return self._rows([row[:limit] for row in tokens])
+
     def _packed_encoder(self) -> PackedEncoder:
         version = self.weights_version()
         if self._packed is None or self._packed[0] != version:
             self._packed, encoder = None, None
             if self.dtype == torch.int8:
-                read = TextReader(self.tokenizer, self.model.config).read
-                encoder = int8_encoder(self.model, lambda texts: self._rows(read(texts, str)))
+                encoder = int8_encoder(self.model, self._sample_rows)
                 self.dtype = self.dtype if encoder else float_dtype(self.model.device)
             self._packed = version, encoder or PackedEncoder.in_floats(self.model, self.dtype)
         return self._packed[1]
