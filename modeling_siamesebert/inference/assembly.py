@@ -79,7 +79,8 @@ def noise_directions(model: SiameseBertForPairClassification, tokenizer: Tokeniz
         " ".join("".join(draw.choices(_LETTERS, k=draw.randint(2, 6))) for _ in range(draw.randint(2, 10)))
         for _ in range(128)
     ]
-    rows = [lay_out(ids, model.config) for ids in tokenizer(texts, add_special_tokens=False).input_ids]
+    tokens = tokenizer(texts, add_special_tokens=False, verbose=False).input_ids
+    rows = [lay_out(ids[: model.config.max_tokens], model.config) for ids in tokens]
     ids = torch.from_numpy(padded(rows, model.config.pad_token_id)).to(model.device)
     vectors = torch.nn.functional.normalize(model.encode(ids)[ids != model.config.pad_token_id].float())
     directions = torch.linalg.svd(vectors, full_matrices=False).Vh[:NOISE_DIRECTIONS].contiguous()
