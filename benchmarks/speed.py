@@ -20,7 +20,7 @@ import torch
 from common import MINILM, cosines, hardware, load_peer, measure, print_table, seconds
 from sentence_transformers import CrossEncoder
 
-from modeling_siamesebert import SiameseBert
+from modeling_siamesebert import SiameseBert, from_backbone
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.writing import write_rows
@@ -30,6 +30,11 @@ from modeling_siamesebert.inference.loading import SHIPPED
 COMMAND = [sys.executable, "-m", "modeling_siamesebert.cli"]
 PAIR = ("وصل القطار متأخرا", "تأخر وصول القطار")
 ROUNDS = 5
+BACKBONES = {
+    "mpnet": "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+    "mBERT": "google-bert/bert-base-multilingual-cased",
+    "XLM-R": "FacebookAI/xlm-roberta-base",
+}
 # The peer doing the work of `score`: arguments are the dtype, then two texts or a CSV file.
 PEER_SCRIPT = f"""
 import csv, sys
@@ -185,9 +190,13 @@ def scaling() -> None:
 def precision() -> None:
     names = ("semeval2017-msrvid", "semeval2017-msrpar-en", "semrel-arq-dev", "ans-dev", "stsb-dev")
     rows = []
-    for name in SHIPPED:
-        ours, exact = SiameseBert(name), SiameseBert(name, dtype="float32")
-        for corpus in map(load_corpus, names):
+    for name in [*SHIPPED, *BACKBONES]:
+        exact = (
+            SiameseBert(name) if name in SHIPPED else SiameseBert.from_model(*from_backbone(BACKBONES[name]))
+        )
+        exact = SiameseBert.from_model(exact.model, exact.tokenizer)
+        ours = SiameseBert.from_model(exact.model, exact.tokenizer, None)
+        for corpus in map(load_corpus, names if name in SHIPPED else names[:1]):
             quick, slow, gold = (
                 ours.predict(corpus.texts),
                 exact.predict(corpus.texts),
@@ -196,10 +205,10 @@ def precision() -> None:
             alone = np.concatenate([ours.predict([pair]) for pair in corpus.texts[:50]])
             errors, batched = np.abs(quick - slow), np.abs(alone - quick[:50]).max()
             moved = (f"{abs(figure(quick, gold) - figure(slow, gold)):.4f}" for figure in (pearson, spearman))
-            rows.append([name, corpus.name, errors.mean(), errors.max(), *moved, batched])
-    print(f"{ours.scorer.dtype} against float32:", end="\n\n")
+            rows.append([name, ours.scorer.dtype, corpus.name, errors.mean(), errors.max(), *moved, batched])
     print_table(
-        ["model", "data", "mean change", "largest", "Pearson", "Spearman", "alone or in a batch"], rows
+        ["model", "runs in", "data", "mean change", "largest", "Pearson", "Spearman", "alone or in a batch"],
+        rows,
     )
 
 

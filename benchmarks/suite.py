@@ -25,7 +25,7 @@ from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.signature import sample
 from modeling_siamesebert.model.configuration_siamesebert import PARTS
-from modeling_siamesebert.search.store import TextStore, score_stored
+from modeling_siamesebert.search.store import StoredPairs, TextStore
 from modeling_siamesebert.storage import staged_file
 from modeling_siamesebert.training.start import reset_head
 
@@ -91,7 +91,7 @@ class Scoring:
     def scores(self, dev: DevSet) -> np.ndarray:
         scorer, store = self.model.scorer, self.stores[dev.name]
         if dev.corpus:
-            return score_stored(scorer, store, store, pair_numbers(dev))
+            return StoredPairs(scorer, store, store).scores(pair_numbers(dev))
         matrices = []
         for queries, candidates in lookup_numbers(dev):
             batches = list(length_batches(store.lengths(np.array(candidates)).tolist(), scorer.batch_tokens))

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,6 +121,23 @@ def tiny(tiny_folder):
     from modeling_siamesebert import SiameseBert
 
     return SiameseBert(tiny_folder, dtype="float32")
+
+
+@pytest.fixture
+def model(tiny_folder):
+    """A tiny model that the test may change."""
+    from modeling_siamesebert import SiameseBert
+
+    return SiameseBert(tiny_folder, dtype="float32")
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """What the first release stored."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(ROOT / "tests/format1/stored.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 @pytest.fixture(scope="session")

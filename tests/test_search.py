@@ -4,7 +4,7 @@ import csv
 import io
 
 import pytest
-from conftest import SAMPLE, write_csv
+from conftest import ROOT, SAMPLE, write_csv
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
@@ -30,6 +30,16 @@ def test_search_agrees_with_exhaustive_ranking(tiny_folders, name):
         expected = {hit["corpus_id"]: hit["score"] for hit in model.rank(query, texts)}
         assert {match["corpus_id"]: match["score"] for match in matches} == pytest.approx(expected, abs=5e-3)
         assert [match["score"] for match in matches] == sorted((m["score"] for m in matches), reverse=True)
+
+
+@pytest.mark.parametrize("top_k", [1, 4])
+def test_the_best_few_are_those_of_exhaustive_ranking_among_near_copies(real, top_k):
+    lines = (ROOT / "benchmarks/contrasts-dev.tsv").read_text("utf-8").splitlines()[::12]
+    triples = [line.split("\t")[1:] for line in lines] + [["الدواء غير خطير", "الدواء آمن", "الدواء خطير"]]
+    queries, texts = [query for query, *_ in triples], [text for _, *others in triples for text in others]
+    for query, matches in zip(queries, SearchIndex(real, texts).search_many(queries, top_k), strict=True):
+        expected = [hit["score"] for hit in real.rank(query, texts, top_k)]
+        assert [match["score"] for match in matches] == pytest.approx(expected, abs=5e-3)
 
 
 def test_copies_and_empty_texts_keep_their_places(tiny):

@@ -19,6 +19,7 @@ from transformers import (
 
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError, first_line
+from modeling_siamesebert.inference.texts import sample_tokens
 from modeling_siamesebert.model.aligned_head import NOISE_DIRECTIONS, AlignedHead
 from modeling_siamesebert.model.configuration_siamesebert import MAX_TOKENS, SiameseBertConfig
 from modeling_siamesebert.model.layout import lay_out, padded
@@ -79,8 +80,7 @@ def noise_directions(model: SiameseBertForPairClassification, tokenizer: Tokeniz
         " ".join("".join(draw.choices(_LETTERS, k=draw.randint(2, 6))) for _ in range(draw.randint(2, 10)))
         for _ in range(128)
     ]
-    tokens = tokenizer(texts, add_special_tokens=False, verbose=False).input_ids
-    rows = [lay_out(ids[: model.config.max_tokens], model.config) for ids in tokens]
+    rows = [lay_out(tokens, model.config) for tokens in sample_tokens(tokenizer, model.config, texts)]
     ids = torch.from_numpy(padded(rows, model.config.pad_token_id)).to(model.device)
     vectors = torch.nn.functional.normalize(model.encode(ids)[ids != model.config.pad_token_id].float())
     directions = torch.linalg.svd(vectors, full_matrices=False).Vh[:NOISE_DIRECTIONS].contiguous()

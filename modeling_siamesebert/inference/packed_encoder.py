@@ -1,7 +1,6 @@
 """The encoder's arithmetic for inference on a CPU: no padding, and weights laid out once."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +14,6 @@ from modeling_siamesebert.inference.products import (
     float_product,
     int8_feed_forward,
     int8_product,
-    plain_product,
 )
 from modeling_siamesebert.model.layout import windows_of
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -57,24 +55,15 @@ class PackedEncoder:
 
     @classmethod
     def in_floats(cls, model: SiameseBertForPairClassification, dtype: torch.dtype) -> Self:
-        product = partial(float_product, dtype=dtype)
-        return cls(model, (_float_layer(layer, product) for layer in model.encoder.encoder.layer))
+        return cls(model, (_float_layer(layer, dtype) for layer in model.encoder.encoder.layer))
 
     @classmethod
-    def plain(cls, model: SiameseBertForPairClassification) -> Self:
-        """In float32, and ready at once: its weights are not laid out."""
-        product = partial(plain_product, dtype=torch.float32)
-        return cls(model, (_float_layer(layer, product) for layer in model.encoder.encoder.layer))
-
-    @classmethod
-    @torch.no_grad()
     def in_int8(cls, model: SiameseBertForPairClassification, sample: Tensor) -> Self:
         """The scales come from `sample`, which holds rows from `lay_out`."""
-        encoder = cls(model, [])
+        encoder = cls(model, map(_int8_layer, model.encoder.encoder.layer))
         lengths, _, _, positions, known = windows_of(sample.numpy(), model.config)
-        states = encoder._embed(known, positions)
-        for layer in model.encoder.encoder.layer:
-            states = encoder._add_int8_layer(layer, states, _shapes(lengths))
+        with torch.no_grad():
+            encoder._through_layers(encoder._embed(known, positions), _shapes(lengths))
         return encoder
 
     @torch.no_grad()
@@ -87,13 +76,16 @@ class PackedEncoder:
             count, shapes = sum(block), _shapes(block)
             part = slice(start, start := start + count)
             states = pad(self._embed(known[part], positions[part]), (0, 0, 0, -count % _ROW_STEP))  # (T, H)
-            attended = torch.zeros_like(states)
-            for layer in self._layers:
-                self._attend(layer.query_key_value(states), shapes, attended)
-                states = _normalize(states.add_(layer.attention_output(attended)), layer.attention_norm)
-                states = _normalize(states.add_(layer.feed_forward(states)), layer.output_norm)
-            padded[rows[part], places[part]] = states[:count]
+            padded[rows[part], places[part]] = self._through_layers(states, shapes)[:count]
         return padded
+
+    def _through_layers(self, states: Tensor, shapes: Shapes) -> Tensor:
+        attended = torch.zeros_like(states)
+        for layer in self._layers:
+            self._attend(layer.query_key_value(states), shapes, attended)
+            states = _normalize(states.add_(layer.attention_output(attended)), layer.attention_norm)
+            states = _normalize(states.add_(layer.feed_forward(states)), layer.output_norm)
+        return states
 
     def _embed(self, ids: Any, positions: Any) -> Tensor:
         embeddings = self._embeddings
@@ -102,7 +94,7 @@ class PackedEncoder:
         states += embeddings.position_embeddings(torch.from_numpy(positions + self._first_position))
         return _normalize(states, embeddings.LayerNorm)
 
-    def _attend(self, projected: Tensor, shapes: Shapes, result: Tensor) -> Tensor:
+    def _attend(self, projected: Tensor, shapes: Shapes, result: Tensor) -> None:
         """Windows of one length attend together, and need no mask."""
         heads = self._config.encoder_config.num_attention_heads
         projected, start = projected.float(), 0
@@ -112,43 +104,58 @@ class PackedEncoder:
             attended = scaled_dot_product_attention(query, key, value)
             result[start:stop].view(count, length, heads, -1).copy_(attended.transpose(1, 2))
             start = stop
-        return result
-
-    def _add_int8_layer(self, layer: Any, states: Tensor, shapes: Shapes) -> Tensor:
-        """Fit each product to what the one before it makes of the sample, and return the last result."""
-        joined, output, up, down = _weights(layer)
-        norms = layer.attention.output.LayerNorm, layer.output.LayerNorm
-        query_key_value = int8_product(joined, states)
-        attended = self._attend(query_key_value(states), shapes, torch.empty_like(states))
-        attention_output = int8_product(output, attended)
-        states = _normalize(states + attention_output(attended), norms[0])
-        feed_forward = int8_feed_forward(up, down, states)
-        self._layers.append(_Layer(query_key_value, attention_output, norms[0], feed_forward, norms[1]))
-        return _normalize(states + feed_forward(states), norms[1])
 
 
-def _float_layer(layer: Any, product: Callable[..., Product]) -> _Layer:
-    joined, output, *feed_forward = _weights(layer)
-    up, down = product(feed_forward[0], then_gelu=True), product(feed_forward[1])
-    return _Layer(
-        product(joined),
-        product(output),
-        layer.attention.output.LayerNorm,
-        lambda states: down(up(states)),
-        layer.output.LayerNorm,
+class _FittedOnFirstUse:
+    """A product whose scales come from its first input: what the products before it made of the sample."""
+
+    def __init__(self, fit: Callable[[Tensor], Product]) -> None:
+        self._fit = fit
+        self._product: Product | None = None
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        if self._product is None:
+            self._product = self._fit(inputs)
+        return self._product(inputs)
+
+
+def _int8_layer(layer: Any) -> _Layer:
+    return _with_norms(
+        layer,
+        _FittedOnFirstUse(lambda sample: int8_product(_joined(layer), sample)),
+        _FittedOnFirstUse(lambda sample: int8_product(_weights(layer.attention.output.dense), sample)),
+        _FittedOnFirstUse(lambda sample: int8_feed_forward(*_feed_forward(layer), sample)),
     )
 
 
-def _weights(layer: Any) -> list[Weights]:
-    """Of query, key and value joined; of attention's output; and of the feed-forward's two."""
+def _float_layer(layer: Any, dtype: torch.dtype) -> _Layer:
+    weights = _feed_forward(layer)
+    up, down = float_product(weights[0], dtype, then_gelu=True), float_product(weights[1], dtype)
+    return _with_norms(
+        layer,
+        float_product(_joined(layer), dtype),
+        float_product(_weights(layer.attention.output.dense), dtype),
+        lambda states: down(up(states)),
+    )
+
+
+def _with_norms(layer: Any, joined: Product, output: Product, feed_forward: Product) -> _Layer:
+    return _Layer(joined, output, layer.attention.output.LayerNorm, feed_forward, layer.output.LayerNorm)
+
+
+def _weights(linear: Any) -> Weights:
+    plain = linear.merged() if hasattr(linear, "merged") else linear
+    return Weights(plain.weight.detach().float(), plain.bias.detach().float())
+
+
+def _joined(layer: Any) -> Weights:
     attention = layer.attention.self
-    dense = layer.attention.output.dense, layer.intermediate.dense, layer.output.dense
-    plain = [
-        linear.merged() if hasattr(linear, "merged") else linear
-        for linear in (attention.query, attention.key, attention.value, *dense)
-    ]
-    weights = [Weights(linear.weight.detach().float(), linear.bias.detach().float()) for linear in plain]
-    return [Weights(*map(torch.cat, zip(*weights[:3], strict=True))), *weights[3:]]
+    parts = map(_weights, (attention.query, attention.key, attention.value))
+    return Weights(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _feed_forward(layer: Any) -> tuple[Weights, Weights]:
+    return _weights(layer.intermediate.dense), _weights(layer.output.dense)
 
 
 def _blocks(lengths: list[int]) -> list[list[int]]:

@@ -20,11 +20,12 @@ def can_round(model: SiameseBertForPairClassification) -> bool:
     return can_pack(model) and has_native_int8(model.device)
 
 
+@torch.no_grad()
 def int8_encoder(
     model: SiameseBertForPairClassification, rows_of: Callable[[list[str]], Tensor]
 ) -> PackedEncoder | None:
     """`None` if its vectors stray from the exact ones, as they do on a backbone with extreme values."""
     sample = rows_of(_SAMPLE.read_text(encoding="utf-8").splitlines())
     encoder, checked = PackedEncoder.in_int8(model, sample), sample[:_CHECKED]
-    cosines = torch.cosine_similarity(encoder(checked), PackedEncoder.plain(model)(checked), dim=2)
+    cosines = torch.cosine_similarity(encoder(checked), model.encode(checked), dim=2)
     return encoder if cosines[checked != model.config.pad_token_id].mean() >= _LEAST_COSINE else None

@@ -38,18 +38,11 @@ def has_onednn(dtype: torch.dtype) -> bool:
     )
 
 
-def plain_product(weights: Weights, dtype: torch.dtype, then_gelu: bool = False) -> Product:
-    weight, bias = (tensor.to(dtype) for tensor in weights)
-    return lambda inputs: (gelu if then_gelu else torch.as_tensor)(linear(inputs.to(dtype), weight, bias))
-
-
 def float_product(weights: Weights, dtype: torch.dtype, then_gelu: bool = False) -> Product:
+    weight, bias = (tensor.to(dtype) for tensor in weights)
     if not has_onednn(dtype):
-        return plain_product(weights, dtype, then_gelu)
-    weight, bias = (
-        torch.ops.mkldnn._reorder_linear_weight(weights.weight.to(dtype), 1024),
-        weights.bias.to(dtype),
-    )
+        return lambda inputs: (gelu if then_gelu else torch.as_tensor)(linear(inputs.to(dtype), weight, bias))
+    weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
     activation = "gelu" if then_gelu else "none"
     return lambda inputs: torch.ops.mkldnn._linear_pointwise(
         inputs.to(dtype), weight, bias, activation, [], "none"

@@ -14,7 +14,7 @@ from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.hardware import float_dtype
 from modeling_siamesebert.inference.packed_encoder import PackedEncoder, can_pack
 from modeling_siamesebert.inference.precision import can_round, int8_encoder
-from modeling_siamesebert.inference.texts import Tokens
+from modeling_siamesebert.inference.texts import Tokens, sample_tokens
 from modeling_siamesebert.model.configuration_siamesebert import LEVELS
 from modeling_siamesebert.model.layout import lay_out, padded
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
@@ -131,11 +131,7 @@ class Scorer:
         return torch.from_numpy(rows).to(self.model.device)
 
     def _sample_rows(self, texts: list[str]) -> Tensor:
-        """Cut to what this model reads, however little that is."""
-        config = self.model.config
-        limit = config.window - 2 if config.truncate else config.max_tokens
-        tokens = self.tokenizer(texts, add_special_tokens=False, verbose=False).input_ids
-        return self._rows([row[:limit] for row in tokens])
+        return self._rows(sample_tokens(self.tokenizer, self.model.config, texts))
 
     def _packed_encoder(self) -> PackedEncoder:
         version = self.weights_version()

@@ -33,6 +33,12 @@ def flatten_pairs(pairs: Any) -> list[Any]:
     return texts
 
 
+def sample_tokens(tokenizer: TokenizersBackend, config: SiameseBertConfig, texts: list[str]) -> list[Tokens]:
+    """Of texts that are built in, cut to what this model reads, however little that is."""
+    limit = config.window - 2 if config.truncate else config.max_tokens
+    return [tuple(ids[:limit]) for ids in tokenizer(texts, add_special_tokens=False, verbose=False).input_ids]
+
+
 class TextReader:
     """Tokenizes each distinct text once, and refuses what the model cannot score."""
 

@@ -11,11 +11,12 @@ from torch import Tensor, nn
 from modeling_siamesebert.inference.assembly import Loaded, assemble, load_encoder, loading_backbone
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 from modeling_siamesebert.storage import staged_folder
-from modeling_siamesebert.text.tokenization import SPECIAL_ROLES, BackboneTokenizer
+from modeling_siamesebert.text.tokenization import BackboneTokenizer
 
 Weights = dict[str, Tensor]
 
 _WEIGHTS_FILE, _SETTINGS_FILE = "trained.safetensors", "settings.json"
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 _SETTINGS = ("format_version", "head", "window", "max_tokens", "adapter_rank", "without", "provenance")
 # A change is kept in steps of this share of its row's largest weight. Most are a few steps, and zip well.
 _STEP = 1 / 255
@@ -58,13 +59,8 @@ def load_trained_part(folder: Path) -> Loaded:
     backbone, revision = (settings["provenance"][key] for key in ("backbone", "backbone_revision"))
     with loading_backbone(backbone):
         encoder = load_encoder(backbone, revision, settings["provenance"].get("backbone_layers"))
-        # Read as plain JSON: building the backbone's own tokenizer as well would take another two seconds.
-        spec, roles = (
-            json.loads(Path(hf_hub_download(backbone, name, revision=revision)).read_bytes())
-            for name in ("tokenizer.json", "tokenizer_config.json")
-        )
-    original = BackboneTokenizer(spec, {role: roles[role] for role in SPECIAL_ROLES})
-    model, tokenizer = assemble(encoder, original, settings)
+        files = [hf_hub_download(backbone, name, revision=revision) for name in _TOKENIZER_FILES]
+    model, tokenizer = assemble(encoder, BackboneTokenizer.read(*map(Path, files)), settings)
     part = load_file(folder / _WEIGHTS_FILE)
     if set(filter(_is_new, part)) != set(filter(_is_new, model.state_dict())):
         raise RuntimeError("The shipped model's weights do not fit this code; reinstall siamesebert.")
@@ -81,8 +77,14 @@ def _apply(part: Weights, model: nn.Module) -> None:
         if not role:
             weights[name].copy_(value)
         elif role == "steps":
-            change, device = value * part[f"{name}:step"], weights[name].device
-            weights[name].index_add_(0, part[f"{name}:rows"].to(device), change.to(device))
+            weight = weights[name]
+            steps, step, rows = (
+                part[f"{name}:{role}"].to(weight.device) for role in ("steps", "step", "rows")
+            )
+            if len(rows) == len(weight):
+                weight += steps * step
+            else:
+                weight.index_add_(0, rows, steps * step)
 
 
 def _is_new(name: str) -> bool:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from .configuration_siamesebert import LEVELS, SiameseBertConfig
+from .differences import CLASH_PARTS
 from .token_reader import PairArrays, TextArrays, TokenReader, load_reader, pair_arrays, text_arrays
 
 NOISE_DIRECTIONS = 3
@@ -81,9 +82,13 @@ class AlignedHead(nn.Module):
         arrays = TextArrays(*(torch.from_numpy(array).to(ids.device) for array in text_arrays(texts)))
         return self.embed(ids, states, arrays)._replace(texts=texts)
 
-    def forward(self, a: AlignedTexts, b: AlignedTexts) -> tuple[Tensor, Tensor]:
-        """Return log-probabilities (N, 6), and how well each word of `a` matches each of `b` (N, Wa, Wb)."""
-        arrays = pair_arrays(a.texts, b.texts, (a.words.shape[1], b.words.shape[1]), self.config.without)
+    def forward(self, a: AlignedTexts, b: AlignedTexts, ceiling: bool = False) -> tuple[Tensor, Tensor]:
+        """Return log-probabilities (N, 6), and how well each word of `a` matches each of `b` (N, Wa, Wb).
+
+        The `ceiling` leaves out the search for clashes, which is slow and can only lower the score.
+        """
+        without = CLASH_PARTS if ceiling else self.config.without
+        arrays = pair_arrays(a.texts, b.texts, (a.words.shape[1], b.words.shape[1]), without)
         return self.compare(a, b, PairArrays(*(torch.from_numpy(x).to(a.words.device) for x in arrays)))
 
     def embed(self, ids: Tensor, states: Tensor, arrays: TextArrays) -> AlignedTexts:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from .clashes import Clash, Sentence, bits_of, find_clashes
 from .reading import Reading
 
+# The parts of the head that mark a pair down for its clashes.
+CLASH_PARTS = ("lexicon", "word_order")
 # The share of two sentences' other words that match. Below the first, they are not about one thing;
 # between the other two, a difference goes from saying nothing to deciding the score.
 _RELATED, _FAR, _NEAR = 0.3, 0.45, 0.85
@@ -36,7 +38,10 @@ def compare(a: Reading, b: Reading, without: Collection[str] = ()) -> Comparison
 
     clashes: dict[Clash, None] = {}
     decided = []
-    spans = {*_closest(a, b, a_to_b), *((x, y) for y, x in _closest(b, a, b_to_a))}
+    spans: set[tuple[range, range]] = set()
+    # Even clashes that do not count can cancel out and make words match, but only if some are opposites.
+    if any(part not in without for part in CLASH_PARTS) or any(pole ^ 1 in b.poles for pole in a.poles):
+        spans = {*_closest(a, b, a_to_b), *((x, y) for y, x in _closest(b, a, b_to_a))}
     for span_a, span_b in sorted(spans, key=lambda spans: (spans[0].start, spans[1].start)):
         first, second = Sentence(a, span_a, a_to_b, span_b), Sentence(b, span_b, b_to_a, span_a)
         found, cancelled = find_clashes(first, second)

@@ -72,9 +72,11 @@ class Tokens:
 
     def phrase(self, at: int, *kinds: str) -> Phrase | None:
         """The longest phrase of these kinds that starts here."""
+        if not (0 <= at < len(self.words) and (listed := self._phrases.get(self.words[at]))):
+            return None
         found = [
             phrase
-            for rest, phrase in self._phrases.get(self[at], ())
+            for rest, phrase in listed
             if phrase.kind in kinds and self.words[at + 1 : at + phrase.end] == rest
         ]
         if not found:

@@ -68,6 +68,7 @@ class Reading(NamedTuple):
     sentences: list[range]  # Of words.
     facts: list[Fact]
     places: dict[str, int]  # For each key, a bit for each word that has it.
+    poles: frozenset[int]  # Those of all its words.
     plain: str  # Its words' plain forms, without asides.
     typed: str  # Their spellings.
     asides: str
@@ -281,6 +282,7 @@ def _reading(words: list[Word], sentences: list[range], facts: list[Fact]) -> Re
         sentences,
         facts,
         places,
+        frozenset().union(*(word.entry.poles for word in words)),
         plain,
         typed,
         " ".join(word.spelling for word in words if word.is_aside),

@@ -3,6 +3,7 @@
 import codecs
 import json
 import unicodedata
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,7 +18,7 @@ from .reading import Reader, Reading, sentence_starts
 
 # Ends a piece that WordPiece always takes for a word of its own, such as the point of 2.5.
 LOOSE = "\0"
-_LONGEST_KEPT = 128
+_SHORT, _LONG = 128, 1024  # Tokens. Many short readings are kept, and a few long ones.
 
 
 class Text(NamedTuple):
@@ -49,9 +50,11 @@ class TokenReader:
     def __init__(self, data: bytes) -> None:
         self.data = data
         stored = json.loads(data or '{"lists": {}, "pieces": []}')
-        self._pieces: list[str] = stored["pieces"]
+        # As one text: a quarter of a million strings would take ten times the memory.
+        self._ends = array("I", accumulate(map(len, stored["pieces"]), initial=0))
+        self._pieces = "".join(stored.pop("pieces"))
         self._reader = Reader(stored["lists"])
-        self._read_short = lru_cache(1 << 13)(self._read)
+        self._read_short, self._read_long = lru_cache(1 << 13)(self._read), lru_cache(256)(self._read)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_reader, (self.data,)
@@ -63,7 +66,9 @@ class TokenReader:
 
     def read(self, tokens: Sequence[int]) -> Text:
         """Special tokens spell nothing, so a laid-out row reads as its text does."""
-        return self._read_short(tuple(tokens)) if len(tokens) <= _LONGEST_KEPT else self._read(tokens)
+        if len(tokens) > _LONG:
+            return self._read(tokens)
+        return (self._read_short if len(tokens) <= _SHORT else self._read_long)(tuple(tokens))
 
     def _read(self, tokens: Sequence[int]) -> Text:
         text, ends = self._spell(tokens)
@@ -74,7 +79,8 @@ class TokenReader:
 
     def _spell(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
         """The text, and where each token ends in it."""
-        pieces = [self._pieces[token] if token < len(self._pieces) else f" {token}" for token in tokens]
+        joined, ends, count = self._pieces, self._ends, len(self._ends) - 1
+        pieces = [joined[ends[token] : ends[token + 1]] if token < count else f" {token}" for token in tokens]
         text = "".join(pieces)
         if "<0x" in text:
             decode = codecs.getincrementaldecoder("utf-8")("replace").decode

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from typing import NamedTuple, Self
 
 import torch
@@ -14,7 +15,7 @@ from modeling_siamesebert.inference.texts import Tokens, as_list
 from modeling_siamesebert.model.differences import compare
 from modeling_siamesebert.search.neighbours import Neighbours
 from modeling_siamesebert.search.respellings import find_respellings, vowels_disagree
-from modeling_siamesebert.search.store import TextStore, score_stored
+from modeling_siamesebert.search.store import StoredPairs, TextStore
 
 _CANDIDATES = 10
 _BLOCK = 512
@@ -124,6 +125,7 @@ class _Matcher:
         self._scorer, self._threshold = scorer, threshold
         self._texts, self._targets = texts.store, targets.store
         self._own, self._others = texts, targets
+        self._pairs = StoredPairs(scorer, texts.store, targets.store)
         self._neighbours = Neighbours(texts.store.pooled.shape[1])
 
     def match_all(self) -> dict[int, Best]:
@@ -161,23 +163,20 @@ class _Matcher:
     def _match_within(self, numbers: list[int]) -> dict[int, Best]:
         pooled = self._texts.pooled[numbers].float()
         orders = torch.tensor(numbers)[(pooled @ pooled.T).argsort(descending=True)].numpy()
-        earlier = {
-            number: order[order < number].tolist() for number, order in zip(numbers, orders, strict=True)
-        }
+        earlier = {number: order[order < number] for number, order in zip(numbers, orders, strict=True)}
         # Scored together in advance; only a text whose nearest were dropped needs more.
-        scores = self._score([(number, key) for number in numbers for key in earlier[number][:_CANDIDATES]])
+        scores = self._score([(n, key) for n in numbers for key in earlier[n][:_CANDIDATES].tolist()])
         matches: dict[int, Best] = {}
         for number in numbers:
-            keys = [key for key in earlier[number] if key not in matches][:_CANDIDATES]
-            scores |= self._score([(number, key) for key in keys if (number, key) not in scores])
+            keys = list(islice(filterfalse(matches.__contains__, map(int, earlier[number])), _CANDIDATES))
+            if unscored := [(number, key) for key in keys if (number, key) not in scores]:
+                scores |= self._score(unscored)
             if best := self._best(number, keys, scores):
                 matches[number] = best
         return matches
 
     def _score(self, pairs: list[tuple[int, int]]) -> dict[tuple[int, int], float]:
-        return dict(
-            zip(pairs, score_stored(self._scorer, self._texts, self._targets, pairs).tolist(), strict=True)
-        )
+        return dict(zip(pairs, self._pairs.reaching(pairs, self._threshold).tolist(), strict=True))
 
     def _best(self, number: int, keys: Sequence[int], scores: dict[tuple[int, int], float]) -> Best | None:
         close = [(scores[number, key], key) for key in keys if scores[number, key] >= self._threshold]

@@ -15,7 +15,7 @@ from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens, as_list
 from modeling_siamesebert.search.index_file import read_index, write_index
 from modeling_siamesebert.search.neighbours import Neighbours
-from modeling_siamesebert.search.store import TextStore, score_stored
+from modeling_siamesebert.search.store import StoredPairs, TextStore
 
 logger = logging.getLogger(__name__)
 
@@ -125,17 +125,20 @@ class SearchIndex:
             raise InputError("top_k and shortlist must be 1 or more")
         copies = group_copies(queries)
         asked = TextStore.encode(self.model.scorer, list(copies))
+        pairs = StoredPairs(self.model.scorer, asked, self._store)
         best: dict[Tokens, list[tuple[float, int]]] = defaultdict(list)
         with progress_bar(len(copies), "queries") as bar:
             numbered = iter(enumerate(copies))
             while block := list(islice(numbered, _QUERY_BLOCK)):
                 numbers = [number for number, _ in block]
                 nearest = self._neighbours.nearest(asked.pooled[numbers], max(shortlist, top_k))
-                pairs = [(number, key) for number, keys in zip(numbers, nearest, strict=True) for key in keys]
-                scores = iter(score_stored(self.model.scorer, asked, self._store, pairs).tolist())
-                for (_, query), keys in zip(block, nearest, strict=True):
-                    scored = zip(islice(scores, len(keys)), keys, strict=True)
-                    found = [(-score, place) for score, key in scored for place in self._copies[key][:top_k]]
+                scored = pairs.best(dict(zip(numbers, nearest, strict=True)), top_k)
+                for number, query in block:
+                    found = [
+                        (-score, place)
+                        for score, key in scored[number]
+                        for place in self._copies[key][:top_k]
+                    ]
                     best[query] = sorted(found)[:top_k]
                 bar.update(len(block))
         for query in queries:

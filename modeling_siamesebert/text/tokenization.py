@@ -40,6 +40,12 @@ class BackboneTokenizer(NamedTuple):
             spec["model"]["vocab"] = {tokens.get(i, f"[unused {i}]"): i for i in range(max(tokens) + 1)}
         return cls(spec, specials)
 
+    @classmethod
+    def read(cls, tokenizer: Path, config: Path) -> Self:
+        """As plain JSON: building the backbone's own tokenizer as well would double the time."""
+        roles = json.loads(config.read_bytes())
+        return cls(json.loads(tokenizer.read_bytes()), {role: roles[role] for role in SPECIAL_ROLES})
+
     @property
     def size(self) -> int:
         return max(
@@ -70,7 +76,7 @@ def pair_tokenizer(
     # From a file, since transformers copies a tokenizer that it is handed, which takes a second.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tokenizer.json")
-        path.write_text(json.dumps(spec), encoding="utf-8")
+        path.write_text(json.dumps(spec, ensure_ascii=False, check_circular=False), encoding="utf-8")
         return TokenizersBackend(
             tokenizer_file=str(path),
             split_special_tokens=True,

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _WEIGHTED = re.compile(r"(.+?)(?:\*(\d*\.?\d+))?")
 _FEWEST_DEV_PAIRS = 3
+RIVALS = 6  # A lesson sets so many groups against one another.
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,10 @@ def _unscored(recipe: Recipe, train: list[Corpus], held_out: list[Corpus]) -> It
                 raise InputError(f"{kind}_data cannot take {name}; the sets without scores are {choices}")
             if kind == "translation" and not groups[0].english:
                 raise InputError(f"{name} has no English side, so it cannot be translation_data")
-            if kind == "group" and all(len(group.texts) < 2 for group in groups):
-                raise InputError(f"{name} has no texts that mean the same, so it cannot be group_data")
+            if kind == "group" and sum(len(group.texts) > 1 for group in groups) < RIVALS:
+                raise InputError(
+                    f"{name} has under {RIVALS} groups of like texts, so it cannot be group_data"
+                )
             if not weight:
                 continue
             free = [

@@ -22,13 +22,12 @@ from modeling_siamesebert.data.corpora.splitting import misspell
 from modeling_siamesebert.inference.scorer import Scorer
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
-from modeling_siamesebert.training.corpora import Unscored
+from modeling_siamesebert.training.corpora import RIVALS, Unscored
 from modeling_siamesebert.training.states import encoded, stored_states
 
 # A longer text would widen every row of its batch.
 _MOST_TOKENS = 60
-# A lesson sets so many groups against one another, drawn from one group's nearest neighbours.
-_RIVALS, _NEIGHBOURS = 6, 12
+_NEIGHBOURS = 12  # A group's rivals are drawn from so many of the nearest.
 _TEXTS_TO_PLACE_A_GROUP = 12
 _MOST_DISTRACTORS = 8192
 _SWAPPED_WORDS = 0.2
@@ -134,15 +133,15 @@ class Lessons:
     def _rivalries(self, scorer: Scorer, groups: list[Group], weight: float) -> Iterator[list[Item]]:
         """Two texts from each of several groups that the teacher confuses."""
         groups = [group for group in groups if len(group.texts) > 1]
-        if len(groups) < _RIVALS:
+        if len(groups) < RIVALS:
             return
         first, self._group_count = self._group_count, self._group_count + len(groups)
         neighbours = self._neighbours(scorer, groups)
         decks = [self._deck(group.texts) for group in groups]
         leaders = self._deck(range(len(groups)))
-        for _ in range(math.ceil(sum(len(group.texts) for group in groups) * weight / (2 * _RIVALS))):
+        for _ in range(math.ceil(sum(len(group.texts) for group in groups) * weight / (2 * RIVALS))):
             leader = next(leaders)
-            rivals = [leader, *self._random.sample(neighbours[leader], _RIVALS - 1)]
+            rivals = [leader, *self._random.sample(neighbours[leader], RIVALS - 1)]
             yield [
                 Item(self._typed(next(decks[rival])), "group", group=first + rival) for rival in rivals * 2
             ]
