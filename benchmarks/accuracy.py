@@ -7,11 +7,12 @@ import argparse
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from common import MINILM, cosines, load_peer, print_table, read_triples
+from common import MINILM, load_peer, print_table, read_triples
 
 from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.evaluation.baseline import similarities
 from modeling_siamesebert.evaluation.metrics import difference, estimate, mse, spearman
 
 TESTS = ("sts17-ar-ar", "sts17-ar-en", "semrel-arq-test", "semrel-ary-test")
@@ -28,10 +29,12 @@ def main() -> None:
     peer = load_peer(model.config.provenance.get("backbone", MINILM))
 
     header = ["Spearman", "pairs", "SiameseBERT", "peer", "difference", "our MSE", "our mean", "gold mean"]
-    print_table(header, (compare(corpus, model.predict, lambda p: cosines(peer, p)) for corpus in corpora))
+    print_table(
+        header, (compare(corpus, model.predict, lambda p: similarities(peer, p)) for corpus in corpora)
+    )
     print_table(
         ["near copies", "triples", "paraphrase wins", "peer's wins", "contrast reaches 4"],
-        near_copies(triples, model.predict, lambda pairs: cosines(peer, pairs)),
+        near_copies(triples, model.predict, lambda pairs: similarities(peer, pairs)),
     )
 
 

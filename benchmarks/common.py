@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
@@ -27,11 +26,6 @@ class Usage(NamedTuple):
 def load_peer(name: str = MINILM, **options: Any) -> SentenceTransformer:
     with quiet():
         return SentenceTransformer(name, **options)
-
-
-def cosines(peer: SentenceTransformer, pairs: Sequence[Sequence[str]], **options: Any) -> np.ndarray:
-    vectors = peer.encode([text for pair in pairs for text in pair], convert_to_tensor=True, **options)
-    return torch.cosine_similarity(vectors[0::2].float(), vectors[1::2].float()).cpu().numpy()
 
 
 def read_triples(split: str) -> list[list[str]]:

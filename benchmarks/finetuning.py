@@ -11,7 +11,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
-from common import cosines, hardware, load_peer, print_table
+from common import hardware, load_peer, print_table
 from datasets import Dataset
 from sentence_transformers import (
     SentenceTransformer,
@@ -25,6 +25,7 @@ from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.corpora.splitting import split_corpus
 from modeling_siamesebert.data.pairs import MAX_SCORE, Corpus
 from modeling_siamesebert.data.writing import write_rows
+from modeling_siamesebert.evaluation.baseline import similarities
 from modeling_siamesebert.evaluation.metrics import difference, estimate, roc_auc, spearman
 from modeling_siamesebert.training.recipe import parse_settings, read_recipe
 from modeling_siamesebert.training.run import train
@@ -49,11 +50,11 @@ def main() -> None:
 
     # As ours trains on a CPU, where fused attention's backward pass is slow.
     peer = load_peer(model_kwargs={"attn_implementation": "eager"})
-    shipped = SiameseBert().predict(test.texts), cosines(peer, test.texts)
+    shipped = SiameseBert().predict(test.texts), similarities(peer, test.texts)
     with tempfile.TemporaryDirectory() as folder:
         ours, our_seconds = tune_ours(training, epochs, bf16, Path(folder))
         peer_seconds = tune_peer(peer, training, epochs, bf16, folder)
-    tuned = ours.predict(test.texts), cosines(peer, test.texts)
+    tuned = ours.predict(test.texts), similarities(peer, test.texts)
 
     name, statistic = ("ROC-AUC", roc_auc) if corpus.binary else ("Spearman", spearman)
     rows: list[list[object]] = [

@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from common import cosines, hardware, load_peer, print_table, seconds
+from common import hardware, load_peer, print_table, seconds
 from transformers import AutoModel, pipeline
 
 from modeling_siamesebert import SearchIndex, SiameseBert, deduplicate, export_model
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.corpora.groups import GROUPS
+from modeling_siamesebert.evaluation.baseline import similarities
 from modeling_siamesebert.publishing.onnx_export import write_int8, write_onnx
 
 Pairs = list[tuple[str, str]]
@@ -52,7 +53,7 @@ def ways(name: str | None, folder: Path) -> dict[str, Work]:
             plain(**model.tokenizer(*sides, padding=True, return_tensors="pt"))
 
     return {
-        "peer": partial(cosines, load_peer()),
+        "peer": partial(similarities, load_peer()),
         "predict": partial(model.predict, show_progress_bar=False),
         "rank": lambda pairs: model.rank(pairs[0][0], chain(*pairs), show_progress_bar=False),
         "explain, a pair a call": lambda pairs: [model.explain(*pair) for pair in pairs],

@@ -17,13 +17,14 @@ from subprocess import PIPE, Popen
 
 import numpy as np
 import torch
-from common import MINILM, cosines, hardware, load_peer, measure, print_table, seconds
+from common import MINILM, hardware, load_peer, measure, print_table, seconds
 from sentence_transformers import CrossEncoder
 
 from modeling_siamesebert import SiameseBert, from_backbone
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.writing import write_rows
+from modeling_siamesebert.evaluation.baseline import similarities
 from modeling_siamesebert.evaluation.metrics import pearson, spearman
 from modeling_siamesebert.inference.loading import SHIPPED
 
@@ -85,8 +86,10 @@ def throughput(openvino: str | None, bfloat16: bool) -> None:
         "SiameseBERT, float32": SiameseBert(dtype="float32"),
     }
     systems: dict[str, Callable[..., object]] = {
-        "peer": partial(cosines, load_peer()),
-        "peer, bfloat16": partial(cosines, load_peer(model_kwargs={"dtype": torch.bfloat16}), batch_size=64),
+        "peer": partial(similarities, load_peer()),
+        "peer, bfloat16": partial(
+            similarities, load_peer(model_kwargs={"dtype": torch.bfloat16}), batch_size=64
+        ),
     }
     ours = models["SiameseBERT"]
 
@@ -140,7 +143,7 @@ def calls() -> None:
         "predict": lambda a, b: ours.predict([(a, b)], show_progress_bar=False),
         "explain": ours.explain,
         "align": ours.align,
-        "peer, first 128 tokens only": lambda a, b: cosines(peer, [(a, b)]),
+        "peer, first 128 tokens only": lambda a, b: similarities(peer, [(a, b)]),
     }
     rows, chance = [], random.Random(0)
     for sentences in (1, 8, 80):

@@ -25,7 +25,8 @@ from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.inference.batching import length_batches
 from modeling_siamesebert.inference.signature import sample
 from modeling_siamesebert.model.configuration_siamesebert import PARTS
-from modeling_siamesebert.search.store import StoredPairs, TextStore
+from modeling_siamesebert.search.store import TextStore
+from modeling_siamesebert.search.stored_pairs import StoredPairs
 from modeling_siamesebert.storage import staged_file
 from modeling_siamesebert.training.start import reset_head
 

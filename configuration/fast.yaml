@@ -12,6 +12,8 @@ train_data:
   - semeval2017-msrpar-en*0.5
 dev_fraction: 0.1
 test_data: [sts17-ar-ar, sts17-ar-en, semrel-arq-test, semrel-ary-test]
+# From benchmarks/labels.py.
+threshold: 2.75
 num_train_epochs: 8
 per_device_train_batch_size: 64
 learning_rate: 0.03

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from modeling_siamesebert.data.reading import read_corpus as read_corpus
     from modeling_siamesebert.data.writing import write_rows as write_rows
     from modeling_siamesebert.errors import InputError as InputError
+    from modeling_siamesebert.evaluation.calibration import Calibration as Calibration
+    from modeling_siamesebert.evaluation.calibration import calibrate as calibrate
     from modeling_siamesebert.inference.assembly import from_backbone as from_backbone
     from modeling_siamesebert.inference.explanation import Alignment as Alignment
     from modeling_siamesebert.inference.explanation import Difference as Difference
@@ -21,25 +23,33 @@ if TYPE_CHECKING:
     from modeling_siamesebert.model.modeling_siamesebert import (
         SiameseBertForPairClassification as SiameseBertForPairClassification,
     )
+    from modeling_siamesebert.publishing.embeddings import export_embeddings as export_embeddings
     from modeling_siamesebert.publishing.folder import export_model as export_model
     from modeling_siamesebert.publishing.push import Target as Target
     from modeling_siamesebert.publishing.push import push_model as push_model
+    from modeling_siamesebert.search.comparison import Comparison as Comparison
+    from modeling_siamesebert.search.comparison import SentenceMatch as SentenceMatch
     from modeling_siamesebert.search.deduplication import deduplicate as deduplicate
     from modeling_siamesebert.search.index import SearchIndex as SearchIndex
 
 # Imported on first use, so that `siamesebert --help` does not wait for torch.
 _MODULES = {
     "Alignment": "inference.explanation",
+    "Calibration": "evaluation.calibration",
+    "Comparison": "search.comparison",
     "Difference": "inference.explanation",
     "Explanation": "inference.explanation",
     "InputError": "errors",
     "ReadOptions": "data.options",
     "SearchIndex": "search.index",
+    "SentenceMatch": "search.comparison",
     "SiameseBert": "inference.siamesebert",
     "SiameseBertConfig": "model.configuration_siamesebert",
     "SiameseBertForPairClassification": "model.modeling_siamesebert",
     "Target": "publishing.push",
+    "calibrate": "evaluation.calibration",
     "deduplicate": "search.deduplication",
+    "export_embeddings": "publishing.embeddings",
     "export_model": "publishing.folder",
     "from_backbone": "inference.assembly",
     "load_corpus": "data.corpora.catalogue",

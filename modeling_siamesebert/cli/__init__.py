@@ -9,11 +9,23 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from modeling_siamesebert.cli import dedup, demo, evaluate, export, push, reproduce, score, search, train
+from modeling_siamesebert.cli import (
+    calibrate,
+    compare,
+    dedup,
+    demo,
+    evaluate,
+    export,
+    push,
+    reproduce,
+    score,
+    search,
+    train,
+)
 from modeling_siamesebert.cli.common import Parser
 from modeling_siamesebert.errors import InputError
 
-_COMMANDS = (score, evaluate, train, reproduce, search, dedup, export, push, demo)
+_COMMANDS = (score, search, dedup, compare, evaluate, calibrate, train, reproduce, export, push, demo)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _spare_the_collector() -> None:
     """Going over the libraries' million objects, at the start and again on exit, would take seconds."""
     atexit.register(gc.freeze)
-    if sys.argv[1:2] in (["score"], ["search"], ["dedup"]):
+    if sys.argv[1:2] in (["score"], ["search"], ["dedup"], ["compare"]):
         gc.set_threshold(2_000_000)
 
 

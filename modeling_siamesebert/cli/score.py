@@ -38,9 +38,13 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError(f"the {which} text is empty")
         refuse_file_name(text, "--input")
     model = load_model(arguments)
-    print(
-        model.explain(*arguments.texts) if arguments.explain else f"{model.predict([arguments.texts])[0]:.2f}"
-    )
+    from modeling_siamesebert.inference.labels import labels
+
+    why = model.explain(*arguments.texts) if arguments.explain else None
+    score = why.score if why else float(model.predict([arguments.texts])[0])
+    print(why or f"{score:.2f}")
+    for name, label in labels(model.config, score).items():
+        print(f"{name}: {('yes' if label else 'no') if isinstance(label, bool) else format(label, '.2f')}")
 
 
 def _score_file(arguments: argparse.Namespace) -> None:
@@ -50,14 +54,15 @@ def _score_file(arguments: argparse.Namespace) -> None:
     check_destination(arguments.output, [arguments.input])
     with open_rows(arguments.input, ReadOptions.from_arguments(arguments), texts=2) as rows:
         # Only now, so that a faulty file is refused without waiting for torch.
-        from modeling_siamesebert.inference.files import Team, scored_rows
+        from modeling_siamesebert.inference.files import Team, added_names, scored_rows
 
         team = Team(arguments.device)
         arguments.device = team.device
-        scored = scored_rows(load_model(arguments), rows, team, arguments.explain)
+        model = load_model(arguments)
+        scored = scored_rows(model, rows, team, arguments.explain)
         if team.rank == 0:
             logger.info("%s", rows.compared)
-            added = [added_column(rows.header, name) for name in ("similarity", "differences")]
-            write_rows(arguments.output, [*rows.header, *added[: 1 + arguments.explain]], scored)
+            added = [added_column(rows.header, name) for name in added_names(model, arguments.explain)]
+            write_rows(arguments.output, [*rows.header, *added], scored)
         else:
             deque(scored, maxlen=0)  # The first rank writes, but every rank takes its share of the scoring.

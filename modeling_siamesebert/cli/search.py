@@ -72,14 +72,19 @@ def run(arguments: argparse.Namespace) -> None:
 
     # An index made in Python may have no rows, or rows that differ in their keys.
     found = list(dict.fromkeys(name for row in index.rows for name in row))
+    from modeling_siamesebert.inference.labels import label_name, labels
+
+    config = index.model.config
+    added = list(filter(None, ["rank", "similarity", label_name(config)]))
     rows: list[list[object]] = []
     for cells, matches in zip(asked, results, strict=True):
         for rank, match in enumerate(matches, 1):
             matched = [_cell(match["row"].get(name)) for name in found] or [match["text"]]
-            rows.append([*cells, *matched, rank, round(match["score"], 3)])
+            score = match["score"]
+            rows.append([*cells, *matched, rank, round(score, 3), *labels(config, score).values()])
         if cells and not matches:
-            rows.append([*cells, *[None] * (max(len(found), 1) + 2)])
-    header = joined_header(header, list(map(str, found)) or ["text"], ["rank", "similarity"])
+            rows.append([*cells, *[None] * (max(len(found), 1) + len(added))])
+    header = joined_header(header, list(map(str, found)) or ["text"], added)
     write_rows(arguments.output, header, rows, inputs=[arguments.save_index or ""])
 
 

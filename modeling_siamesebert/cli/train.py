@@ -81,7 +81,12 @@ def _report(outcome: "Outcome") -> None:
             print(f"{split}, {evaluation}\n")
     measures = {"ROC-AUC" if evaluation.corpus.binary else "Spearman" for evaluation in outcome.dev}
     measure = " and ".join(sorted(measures)) + (", mean over the corpora" if len(outcome.dev) > 1 else "")
-    print(f"Dev {measure}: {outcome.before:.3f} before training, {outcome.after:.3f} after")
+    errors = (
+        "; RMSE on the 0-5 scale: {:.3f} before, {:.3f} after".format(*outcome.errors)
+        if outcome.errors
+        else ""
+    )
+    print(f"Dev {measure}: {outcome.before:.3f} before training, {outcome.after:.3f} after{errors}")
     if outcome.kept_start:
         print("Training made it worse, so the starting model is kept.")
     print(f"The model is in {outcome.folder}")

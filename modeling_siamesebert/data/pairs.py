@@ -1,7 +1,7 @@
 """Labelled sentence pairs, as training and evaluation take them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 MAX_SCORE = 5.0
@@ -17,11 +17,15 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
-    """Pairs from one source. With `binary` labels, every score is 0 (different) or 5 (duplicate)."""
+    """Pairs from one source. With `binary` labels, every score is 0 (different) or 5 (duplicate).
+
+    `scale` is the lowest and the highest label of the source, for which the scores 0 and 5 stand.
+    """
 
     name: str
     pairs: list[Pair]
     binary: bool = False
+    scale: tuple[float, float] = (0.0, MAX_SCORE)
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -34,5 +38,10 @@ class Corpus:
     def scores(self) -> list[float]:
         return [pair.score for pair in self.pairs]
 
+    @property
+    def labels(self) -> list[float]:
+        low, high = self.scale
+        return [low + (high - low) * score / MAX_SCORE for score in self.scores]
+
     def select(self, indices: Iterable[int]) -> Self:
-        return type(self)(self.name, [self.pairs[index] for index in indices], self.binary)
+        return replace(self, pairs=[self.pairs[index] for index in indices])

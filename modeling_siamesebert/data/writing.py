@@ -43,14 +43,16 @@ def added_column(header: Sequence[str], name: str) -> str:
     return next(candidate for candidate in candidates if candidate.strip().casefold() not in taken)
 
 
-def check_destination(destination: Path | None, inputs: Sequence[str | Path] = ()) -> None:
+def check_destination(
+    destination: Path | None, inputs: Sequence[str | Path] = (), other_suffixes: Sequence[str] = ()
+) -> None:
     """Refuse a destination that `write_rows` would refuse, so that a command can do so before slow work."""
     if destination is None:
         return
     if destination.exists() and any(Path(path).exists() and destination.samefile(path) for path in inputs):
         raise InputError(f"{destination} is the input, which would be lost; choose another output file")
-    if destination.suffix.lower() not in _WRITERS:
-        raise InputError(f"{destination}: the output's name must end in one of {', '.join(_WRITERS)}")
+    if destination.suffix.lower() not in (suffixes := [*other_suffixes, *_WRITERS]):
+        raise InputError(f"{destination}: the output's name must end in one of {', '.join(suffixes)}")
     if not destination.parent.is_dir():
         raise InputError(f"{destination}: there is no folder {destination.parent}; create it first")
     if destination.exists() and not destination.is_file():

@@ -8,9 +8,10 @@ from huggingface_hub import SpaceCardData
 
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.publishing.destination import check_empty
 from modeling_siamesebert.publishing.folder import export_model
 from modeling_siamesebert.publishing.requirements import requirements_text
-from modeling_siamesebert.storage import recover, staged_folder
+from modeling_siamesebert.storage import staged_folder
 
 _PACKAGE = Path(__file__).parent.parent
 _APP = '''"""The SiameseBERT demo."""
@@ -27,9 +28,7 @@ serve(SiameseBert({arguments}), "0.0.0.0" if "SPACE_ID" in os.environ else "127.
 
 def export_space(folder: Path, model: str | None = None, revision: str | None = None) -> None:
     """The Space carries a copy of this package and of a local model. It names any other model."""
-    recover(folder)
-    if folder.is_file() or any(folder.glob("*")):
-        raise InputError(f"{folder} is in use; a Space is written to a new or empty folder")
+    check_empty(folder, "a Space")
     if folder.resolve().is_relative_to(_PACKAGE.resolve()):
         raise InputError(f"{folder} is inside the package, which the Space copies; choose another folder")
     loaded = SiameseBert(model, revision=revision, dtype="float32") if model or revision else None

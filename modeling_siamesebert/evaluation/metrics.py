@@ -51,6 +51,10 @@ def mse(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
     return ((scores - gold) ** 2).mean(-1)
 
 
+def rmse(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    return np.sqrt(mse(scores, gold))
+
+
 def roc_auc(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """By the rank-sum identity, which unlike scikit-learn's takes many resamples at once."""
     positive = gold > 0

@@ -12,11 +12,15 @@ from modeling_siamesebert.data.corpora.catalogue import public_name
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.data.writing import check_destination, write_rows
 from modeling_siamesebert.errors import InputError
-from modeling_siamesebert.evaluation.metrics import Estimate, estimate, statistics_for
+from modeling_siamesebert.evaluation.baseline import Baseline, Contrast, contrast
+from modeling_siamesebert.evaluation.metrics import Estimate, estimate, rmse, statistics_for
+from modeling_siamesebert.inference.labels import MARK, label_name, marks
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.storage import staged_folder
 
+FORMAT_VERSION = 2
 METRIC_NAMES = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE", "roc_auc": "ROC-AUC", "f1": "F1"}
+METRIC_NAMES["mark_rmse"] = "Mark RMSE"
 _PREDICTIONS = "predictions.csv"
 
 
@@ -26,25 +30,31 @@ class Evaluation:
     scores: np.ndarray
     metrics: dict[str, Estimate]
     threshold: float | None = None
+    baseline: Contrast | None = None
 
     def __str__(self) -> str:
         lines = [f"{self.corpus.name}: {len(self.corpus):,} pairs, with 95% bootstrap intervals"]
-        lines += [f"{METRIC_NAMES[name]:<10}{value}" for name, value in self.metrics.items()]
+        if self.baseline:
+            lines += [f"The baseline is {self.baseline.name}.", _line("", "model", "baseline", "difference")]
+        compared = self.baseline.metrics if self.baseline else {}
+        lines += [
+            _line(METRIC_NAMES[name], value, *compared.get(name, ())) for name, value in self.metrics.items()
+        ]
         if self.threshold is not None:
             lines.append(f"{'Threshold':<10}{self.threshold:.3f}")
         elif self.corpus.binary:
-            lines.append(f"{'F1':<10}needs a threshold: pass --threshold, or fine-tune on binary labels")
+            lines.append(f"{'F1':<10}needs a threshold: pass --threshold, or calibrate on binary labels")
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, and safe to publish: it names no file of the user's. Undefined is `None`."""
         return {
-            "format_version": 1,
+            "format_version": FORMAT_VERSION,
             "dataset": public_name(self.corpus.name),
             "pairs": len(self.corpus),
             "threshold": self.threshold,
             "metrics": {name: value.to_dict() for name, value in self.metrics.items()},
-        }
+        } | ({"baseline": self.baseline.to_dict()} if self.baseline else {})
 
     def save(self, folder: Path) -> None:
         """Write results.json, predictions.csv, scatter.png, calibration.png and confusion.png."""
@@ -66,6 +76,10 @@ class Evaluation:
             plots.confusion(self.scores, gold, self.threshold).savefig(staging / "confusion.png")
 
 
+def _line(name: str, *figures: object) -> str:
+    return (f"{name:<10}" + "".join(f"{figure!s:<25}" for figure in figures)).rstrip()
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(cells: Sequence[object]) -> str:
         shown = (f"{cell:.3f}" if isinstance(cell, float | np.floating) else str(cell) for cell in cells)
@@ -82,7 +96,9 @@ def prepare_folder(folder: Path, source: str) -> None:
     check_destination(folder / _PREDICTIONS, [source])
 
 
-def evaluate_model(model: SiameseBert, corpus: Corpus, threshold: float | None = None) -> Evaluation:
+def evaluate_model(
+    model: SiameseBert, corpus: Corpus, threshold: float | None = None, baseline: Baseline | None = None
+) -> Evaluation:
     """Score a labelled corpus. F1 uses the model's own threshold unless one is given.
 
     Example:
@@ -94,4 +110,9 @@ def evaluate_model(model: SiameseBert, corpus: Corpus, threshold: float | None =
     scores = model.predict(corpus.texts)
     statistics = statistics_for(corpus.binary, threshold)
     metrics = {name: estimate(statistic, scores, corpus.scores) for name, statistic in statistics.items()}
-    return Evaluation(corpus, scores, metrics, threshold)
+    if label_name(model.config) == MARK and not corpus.binary:
+        line = marks(model.config)
+        if corpus.scale == (line.low, line.high):
+            metrics["mark_rmse"] = estimate(rmse, line(scores), corpus.labels)
+    compared = contrast(baseline, corpus, scores, threshold) if baseline else None
+    return Evaluation(corpus, scores, metrics, threshold, compared)

@@ -1,9 +1,11 @@
 """What `explain` and `align` return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+
+Span = tuple[int, int]  # Where something starts and ends in a text, in characters.
 
 
 class Difference(NamedTuple):
@@ -21,6 +23,14 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.a or '-'} / {self.b or '-'}"
+
+
+class Mark(NamedTuple):
+    """Where some words are in a text, and their `kind`: `matched`, `unmatched`, or that of a difference."""
+
+    start: int
+    end: int
+    kind: str
 
 
 class WordMatch(NamedTuple):
@@ -41,6 +51,8 @@ class Explanation:
         matches: Each word of either text with its best match in the other, where it has a good one.
         unmatched_a: The other words of the first text, but for greetings, links and emoji.
         unmatched_b: Those of the second.
+        marks_a: Where each of these words is in the first text, in order, for highlighting.
+        marks_b: The same in the second.
     """
 
     score: float
@@ -48,6 +60,8 @@ class Explanation:
     matches: list[WordMatch]
     unmatched_a: list[str]
     unmatched_b: list[str]
+    marks_a: list[Mark] = field(repr=False)
+    marks_b: list[Mark] = field(repr=False)
 
     def __str__(self) -> str:
         lines = {

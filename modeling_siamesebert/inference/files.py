@@ -8,6 +8,7 @@ import torch
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.reading import Row, Rows
+from modeling_siamesebert.inference.labels import label_name, labels
 from modeling_siamesebert.inference.scored_pair import ScoredPair
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.texts import Tokens
@@ -38,8 +39,12 @@ class Team:
         return gather_object([share])
 
 
+def added_names(model: SiameseBert, explain: bool) -> list[str]:
+    return list(filter(None, ["similarity", label_name(model.config), "differences" * explain]))
+
+
 def scored_rows(model: SiameseBert, rows: Rows, team: Team, explain: bool = False) -> Iterator[list[object]]:
-    """Each row's cells, its score (`None` where a side is empty) and, to `explain`, its differences.
+    """Each row's cells, and then those of `added_names`. A row with an empty side gets no score.
 
     Long rows are checked before any is scored, so a text past the limit is refused at once.
     """
@@ -62,7 +67,11 @@ def _score(model: SiameseBert, rows: Rows, total: int, team: Team, explain: bool
             shares = team.gather(model.model.expected_scores(logits).tolist())
             scores = (shares[index % team.size][index // team.size] for index in range(len(filled)))
             for row, pair in zip(block, pairs, strict=True):
-                cells = [*row.cells, round(next(scores), 3) if all(pair) else None]
+                if all(pair):
+                    score = next(scores)
+                    cells = [*row.cells, round(score, 3), *labels(model.config, score).values()]
+                else:
+                    cells = [*row.cells, *[None] * len(added_names(model, False))]
                 if explain and team.rank == 0:
                     cells.append("; ".join(map(str, ScoredPair(model.scorer, row.texts, pair).differences())))
                 yield cells

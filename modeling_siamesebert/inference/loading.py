@@ -20,6 +20,10 @@ from modeling_siamesebert.storage import recover
 SHIPPED = ("default", "fast")
 
 
+class OtherKindOfModel(InputError):
+    """What was named is a model, but not one of ours."""
+
+
 def shipped_name(name: str | Path | None) -> str | None:
     """Which of the package's own models is meant, if any. A user's model folder of that name comes first."""
     if name is None:
@@ -55,7 +59,9 @@ def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
 def _load_saved(name: str, revision: str) -> Loaded:
     stored, _ = SiameseBertConfig.get_config_dict(name, revision=revision)
     if stored.get("model_type") != SiameseBertConfig.model_type:
-        raise InputError(f"{name} is not a SiameseBERT model; to train one on it, pass it as --backbone")
+        raise OtherKindOfModel(
+            f"{name} is not a SiameseBERT model; to train one on it, pass it as --backbone"
+        )
     is_first_head = stored.get("format_version") == 1 and stored.get("head") == "aligned"
     architecture = format1.model_class(name, revision) if is_first_head else SiameseBertForPairClassification
     loaded: Any = architecture.from_pretrained(

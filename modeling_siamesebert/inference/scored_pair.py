@@ -2,23 +2,29 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 import torch
 
-from modeling_siamesebert.inference.explanation import Alignment, Difference, Explanation, WordMatch
+from modeling_siamesebert.inference.explanation import (
+    Alignment,
+    Difference,
+    Explanation,
+    Mark,
+    Span,
+    WordMatch,
+)
 from modeling_siamesebert.inference.scorer import Scorer, take
 from modeling_siamesebert.inference.texts import Tokens
-from modeling_siamesebert.model.differences import compare
+from modeling_siamesebert.model.differences import Comparison, compare
 from modeling_siamesebert.model.token_reader import Text, pair_arrays
 
 # A word whose best match is weaker than this counts as unmatched.
 MATCHED = 0.6
-
-Span = tuple[int, int]
+_OTHER_SCRIPT = 0.5  # A gap between two texts' shares of Arabic letters.
 
 
 class ScoredPair:
@@ -28,11 +34,24 @@ class ScoredPair:
         self._scorer, self._texts, self._tokens = scorer, texts, tokens
 
     def differences(self) -> list[Difference]:
-        a, b = self._read
-        clashes = compare(a.reading, b.reading, self._scorer.without).clashes
+        clashes = self._compared.clashes
         return [
             Difference(kind, self._quote(0, here), self._quote(1, there)) for kind, here, there in clashes
         ]
+
+    def differing(self, side: int) -> list[Mark]:
+        return [
+            Mark(*span, kind)
+            for kind, *words in self._compared.clashes
+            for span in self._runs(side, words[side])
+        ]
+
+    def kind(self) -> str:
+        """How the second text would have been made from the first."""
+        a, b = (text.reading for text in self._read)
+        if abs(a.arabic - b.arabic) > _OTHER_SCRIPT:
+            return "translated"
+        return "copied" if self._compared.likeness else "reworded"
 
     def explanation(self) -> Explanation:
         a, b = self._read
@@ -49,7 +68,8 @@ class ScoredPair:
         matches = [WordMatch(self._quote(0, [i]), self._quote(1, [j]), float(matrix[i, j])) for i, j in links]
         said = [[i for i, word in enumerate(text.reading.words) if not word.is_aside] for text in (a, b)]
         unmatched = [[self._quote(side, [i]) for i in said[side] if i not in best[side]] for side in (0, 1)]
-        return Explanation(score, self.differences(), matches, *unmatched)
+        marks_a, marks_b = (self._marks(side, said[side], best[side]) for side in (0, 1))
+        return Explanation(score, self.differences(), matches, unmatched[0], unmatched[1], marks_a, marks_b)
 
     def alignment(self) -> Alignment:
         score, probabilities, matrix = self._outcome
@@ -85,6 +105,11 @@ class ScoredPair:
         return list(map(self._scorer.reader.read, self._tokens))
 
     @cached_property
+    def _compared(self) -> Comparison:
+        a, b = self._read
+        return compare(a.reading, b.reading, self._scorer.without)
+
+    @cached_property
     def _offsets(self) -> list[list[Span]]:
         """Where each token that the model reads lies in the text as typed."""
         encodings = self._scorer.tokenizer.backend_tokenizer.encode_batch(
@@ -107,17 +132,31 @@ class ScoredPair:
         owners = np.searchsorted([word.end() for word in words], [end for _, end in spans])
         return [word[0] for word in words], (np.arange(len(words))[:, None] == owners).astype(np.float32)
 
+    def _marks(self, side: int, words: Sequence[int], matched: Container[int]) -> list[Mark]:
+        differing = {word for _, *sides in self._compared.clashes for word in sides[side]}
+        others = [
+            Mark(*span, "matched" if word in matched else "unmatched")
+            for word in words
+            if word not in differing
+            for span in self._runs(side, [word])
+        ]
+        return sorted({*others, *self.differing(side)})
+
     def _quote(self, side: int, words: Sequence[int]) -> str:
         """The words as typed, with … where others stand between them."""
-        text, spans, quoted = self._texts[side], self._spans[side], []
+        return " … ".join(self._texts[side][start:end] for start, end in self._runs(side, words))
+
+    def _runs(self, side: int, words: Sequence[int]) -> Iterator[Span]:
+        """Where the words lie in the text as typed. Those that follow one another share a span."""
+        text, spans = self._texts[side], self._spans[side]
         for _, members in groupby(enumerate(words), lambda member: member[1] - member[0]):
             run = [word for _, word in members]
             start, end = spans[run[0]][0], spans[run[-1]][1]
             # The tokenizer drops a closing vowel.
             while end < len(text) and unicodedata.category(text[end]) == "Mn":
                 end += 1
-            quoted.append(text[start:end].strip())
-        return " … ".join(quoted)
+            start = end - len(text[start:end].lstrip())
+            yield start, start + len(text[start:end].rstrip())
 
 
 def _best(matrix: np.ndarray) -> dict[int, int]:

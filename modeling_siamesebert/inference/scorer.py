@@ -63,13 +63,13 @@ class Scorer:
     def _shipped_reader(self) -> TokenReader:
         return load_reader(shipped_lists(self.tokenizer))
 
-    def lay_out(self, text: Tokens) -> list[int]:
-        return lay_out(text, self.model.config, self.reader if self.reads else None)
+    def lay_out(self, text: Tokens, by_sentence: bool = True) -> list[int]:
+        return lay_out(text, self.model.config, self.reader if self.reads and by_sentence else None)
 
     @torch.no_grad()
-    def encode(self, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
+    def encode(self, texts: Sequence[Tokens], by_sentence: bool = True) -> tuple[Tensor, Tensor]:
         """The rows that the encoder read (S, L), and their vectors in float32 (S, L, H)."""
-        ids = self._rows(texts)
+        ids = self._rows(texts, by_sentence)
         if can_pack(self.model):
             return ids, self._packed_encoder()(ids)
         is_half = self.dtype in (torch.float16, torch.bfloat16)
@@ -126,8 +126,8 @@ class Scorer:
         sample = torch.stack([parameter.data[(-1,) * parameter.ndim] for parameter in parameters])
         return [(id(parameter), parameter._version) for parameter in parameters], sample.tolist()
 
-    def _rows(self, texts: Sequence[Tokens]) -> Tensor:
-        rows = padded(list(map(self.lay_out, texts)), self.model.config.pad_token_id)
+    def _rows(self, texts: Sequence[Tokens], by_sentence: bool = True) -> Tensor:
+        rows = padded([self.lay_out(text, by_sentence) for text in texts], self.model.config.pad_token_id)
         return torch.from_numpy(rows).to(self.model.device)
 
     def _sample_rows(self, texts: list[str]) -> Tensor:

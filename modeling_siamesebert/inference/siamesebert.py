@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import torch
@@ -11,8 +11,10 @@ from transformers import TokenizersBackend
 from modeling_siamesebert.collector import without_collector
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.errors import InputError
+from modeling_siamesebert.inference.embeddings import embed
 from modeling_siamesebert.inference.explanation import Alignment, Explanation
 from modeling_siamesebert.inference.hardware import choose_device, named_dtype
+from modeling_siamesebert.inference.labels import labels, marks
 from modeling_siamesebert.inference.loading import load, shipped_name
 from modeling_siamesebert.inference.saving import remember_origin, save
 from modeling_siamesebert.inference.scored_pair import ScoredPair
@@ -22,13 +24,20 @@ from modeling_siamesebert.inference.texts import TextReader, Tokens, as_list, fl
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
 from modeling_siamesebert.text.word_lists import with_added_lines
 
+if TYPE_CHECKING:
+    from modeling_siamesebert.search.comparison import Comparison
+
 # `rank` keeps its last documents encoded, up to this many tokens.
 _KEPT_TOKENS = 100_000
 
 
 class Hit(TypedDict):
+    """A calibrated model adds its `mark` or its `match`."""
+
     corpus_id: int
     score: float
+    mark: NotRequired[float]
+    match: NotRequired[bool]
 
 
 class SiameseBert:
@@ -126,6 +135,47 @@ class SiameseBert:
         """
         return self._logits(pairs, show_progress_bar).softmax(1).cpu().numpy()
 
+    def predict_matches(
+        self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None
+    ) -> np.ndarray:
+        """Whether each pair reaches the model's threshold, `config.threshold`. Arguments as for `predict`.
+
+        Example:
+            >>> model.predict_matches([("نسيت كلمة المرور", "كيف أستعيد كلمة السر؟")])
+            array([ True])
+        """
+        if self.config.threshold is None:
+            raise InputError("this model has no threshold; calibrate it on pairs with binary labels first")
+        return self.predict(pairs, show_progress_bar=show_progress_bar) >= self.config.threshold
+
+    def predict_marks(
+        self, pairs: Iterable[Sequence[str]], *, show_progress_bar: bool | None = None
+    ) -> np.ndarray:
+        """Each pair's mark, on the scale that the model was calibrated to. Arguments as for `predict`.
+
+        Example:
+            >>> SiameseBert("my-grader").predict_marks([(reference, answer)])
+        """
+        return marks(self.config)(self.predict(pairs, show_progress_bar=show_progress_bar))
+
+    def encode(self, texts: str | Iterable[str], *, show_progress_bar: bool | None = None) -> np.ndarray:
+        """A float32 vector of unit length for each text, for a vector database: (N, H).
+
+        Their dot product finds candidates. `predict` and `rank` are more accurate, so let them decide.
+
+        Args:
+            texts: A list of texts. One bare text gives one vector: (H,).
+            show_progress_bar: As for `predict`.
+
+        Example:
+            >>> model.encode(["ما ساعات العمل؟", "كيف أستعيد كلمة السر؟"]) @ model.encode("نسيت كلمة المرور")
+        """
+        if isinstance(texts, str):
+            return self.encode([texts], show_progress_bar=show_progress_bar)[0]
+        tokens = self.reader.read(as_list(texts, "texts", "a list of texts"), "texts[{}]".format)
+        with progress_bar(len(tokens), "texts", show_progress_bar) as bar:
+            return embed(self.scorer, tokens, bar.update).numpy()
+
     def rank(
         self,
         query: str,
@@ -169,8 +219,8 @@ class SiameseBert:
         if keep:
             self._kept = (key, tokens, kept)
         by_text = dict(zip(distinct, scores.tolist(), strict=True))
-        hits = [Hit(corpus_id=index, score=by_text[text]) for index, text in enumerate(tokens)]
-        return sorted(hits, key=lambda hit: -hit["score"])[:top_k]
+        best = sorted(enumerate(map(by_text.__getitem__, tokens)), key=lambda hit: -hit[1])[:top_k]
+        return [self.hit(*found) for found in best]
 
     def explain(self, a: str, b: str) -> Explanation:
         """Score the texts `a` and `b`, and say which words match and where the texts differ.
@@ -180,6 +230,22 @@ class SiameseBert:
             [Difference(kind='quantity', a='5 ملغ', b='50 ملغ')]
         """
         return self._scored_pair(a, b).explanation()
+
+    def compare(self, a: str, b: str, *, threshold: float | None = None) -> "Comparison":
+        """Find which sentences of one document are copied, reworded or translated in the other.
+
+        Args:
+            a: A document of up to 20,000 sentences.
+            b: Another. Its sentences may come in any order, and be split or joined.
+            threshold: The score from which a sentence matches on its own; by default 2.75.
+
+        Example:
+            >>> for match in model.compare(original, translation).matches:
+            ...     print(match.a, match.b, match.differences)
+        """
+        from modeling_siamesebert.search.documents import compare_documents
+
+        return compare_documents(self, a, b, threshold)
 
     def align(self, a: str, b: str) -> Alignment:
         """Show which words of `b` each word of `a` is matched with.
@@ -205,6 +271,10 @@ class SiameseBert:
             >>> AutoModel.from_pretrained("my-model", trust_remote_code=True)
         """
         save(self.model, self.tokenizer, Path(folder).expanduser(), overwrite)
+
+    def hit(self, corpus_id: int, score: float) -> Hit:
+        """A result of `rank` or of a search."""
+        return cast(Hit, {"corpus_id": corpus_id, "score": score, **labels(self.config, score)})
 
     def signature(self) -> Signature:
         """What a saved index knows this model by."""

@@ -17,7 +17,10 @@ Weights = dict[str, Tensor]
 
 _WEIGHTS_FILE, _SETTINGS_FILE = "trained.safetensors", "settings.json"
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
-_SETTINGS = ("format_version", "head", "window", "max_tokens", "adapter_rank", "without", "provenance")
+_SETTINGS = (
+    *("format_version", "head", "window", "max_tokens", "adapter_rank", "without"),
+    *("threshold", "provenance"),
+)
 # A change is kept in steps of this share of its row's largest weight. Most are a few steps, and zip well.
 _STEP = 1 / 255
 

@@ -29,7 +29,8 @@ class SiameseBertConfig(PreTrainedConfig):
         without: Aligned head: parts that are switched off, for ablation.
         use_attention: Paper head: `False` leaves the soft alignment out.
         classifier_dropout: Paper head: dropout in the classifier.
-        threshold: The score from which a pair counts as a duplicate, if trained on binary labels.
+        threshold: The score from which a pair counts as a match, if one was chosen.
+        calibration: What `siamesebert calibrate` learned.
         provenance: Backbone, data, settings and results, for the model card.
 
     The remaining arguments describe the tokenizer and the word lists, and are set when a model is built.
@@ -64,6 +65,7 @@ class SiameseBertConfig(PreTrainedConfig):
         known_tokens: int | None = None,
         list_bytes: int = 0,
         format_version: int = FORMAT_VERSION,
+        calibration: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -96,6 +98,7 @@ class SiameseBertConfig(PreTrainedConfig):
         self.use_attention = use_attention
         self.classifier_dropout = classifier_dropout
         self.threshold = threshold
+        self.calibration = calibration
         self.provenance = provenance or {}
         self.pad_token_id = pad_token_id
         self.unk_token_id = unk_token_id

@@ -39,35 +39,21 @@ def model_card(model: SiameseBert, repo_id: str | None = None) -> ModelCard:
         >>> model_card(SiameseBert()).data.license
         'apache-2.0'
     """
-    config = model.config
-    backbone = config.provenance.get("backbone")
-    runs, results = config.provenance.get("training", []), config.provenance.get("results", [])
-    sources = [source for run in runs for source in (*run["data"], *run.get("unscored", ()))]
-    trained_on = list(dict.fromkeys(source["dataset"] for source in sources))
-    licence = licence_for(backbone, trained_on)
-    title = f"SiameseBERT on {backbone.rpartition('/')[2]}" if backbone else "SiameseBERT"
-    widget = _widget(model)
-    data = ModelCardData(
-        language=["ar"],
-        license=licence.tag,
-        license_name=licence.name,
-        license_link=licence.link,
-        base_model=backbone,
-        library_name="transformers",
-        pipeline_tag="sentence-similarity",
-        tags=["siamesebert", "arabic", "semantic-textual-similarity", "text-classification"],
-        model_name=repo_id or title,
-        eval_results=model_index(results) or None,
-        widget=widget,
-    )
-    return ModelCard.from_template(
-        data,
-        template_str=(shipped_folder("model_cards") / "template.md").read_text(encoding="utf-8"),
-        title=title,
-        repo_id=repo_id,
-        config=config,
-        revision=config.provenance.get("backbone_revision"),
-        licence=licence,
+    runs, results = (model.config.provenance.get(key, []) for key in ("training", "results"))
+    trained_on, widget = _trained_on(model), _widget(model)
+    metadata = {
+        "library_name": "transformers",
+        "tags": ["siamesebert", "arabic", "semantic-textual-similarity", "text-classification"],
+        "eval_results": model_index(results) or None,
+        "widget": widget,
+    }
+    return _card(
+        model,
+        repo_id,
+        "SiameseBERT",
+        "template.md",
+        metadata,
+        revision=model.config.provenance.get("backbone_revision"),
         example=widget[0],
         runs=runs,
         trained_on=trained_on,
@@ -75,6 +61,49 @@ def model_card(model: SiameseBert, repo_id: str | None = None) -> ModelCard:
         test_table=results_table([result for result in results if result["split"] == "test"]),
         dev_table=results_table([result for result in results if result["split"] != "test"]),
         caveats=caveats(results, set(trained_on)),
+    )
+
+
+def embeddings_card(model: SiameseBert, repo_id: str | None = None) -> ModelCard:
+    """For the model's encoder alone, as a sentence-transformers model."""
+    metadata = {"library_name": "sentence-transformers", "tags": ["arabic", "feature-extraction"]}
+    return _card(
+        model,
+        repo_id,
+        "SiameseBERT embeddings",
+        "embeddings-template.md",
+        metadata,
+        has_noise=model.scorer.reads and model.config.uses("noise"),
+        credits=_credits(_trained_on(model)),
+    )
+
+
+def _card(
+    model: SiameseBert, repo_id: str | None, kind: str, template: str, metadata: dict[str, Any], **values: Any
+) -> ModelCard:
+    backbone = model.config.provenance.get("backbone")
+    licence = licence_for(backbone, _trained_on(model))
+    title = f"{kind} on {backbone.rpartition('/')[2]}" if backbone else kind
+    data = ModelCardData(
+        language=["ar"],
+        license=licence.tag,
+        license_name=licence.name,
+        license_link=licence.link,
+        base_model=backbone,
+        pipeline_tag="sentence-similarity",
+        model_name=repo_id or title,
+        **metadata,
+    )
+    text = (shipped_folder("model_cards") / template).read_text(encoding="utf-8")
+    return ModelCard.from_template(
+        data, template_str=text, title=title, repo_id=repo_id, config=model.config, licence=licence, **values
+    )
+
+
+def _trained_on(model: SiameseBert) -> list[str]:
+    runs = model.config.provenance.get("training", [])
+    return list(
+        dict.fromkeys(source["dataset"] for run in runs for source in run["data"] + run.get("unscored", []))
     )
 
 

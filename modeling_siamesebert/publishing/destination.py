@@ -18,6 +18,13 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds other files, and no earlier export; choose a new or empty folder")
 
 
+def check_empty(folder: Path, what: str) -> None:
+    """For what has subfolders, which no later write replaces."""
+    recover(folder)
+    if folder.is_file() or any(folder.glob("*")):
+        raise InputError(f"{folder} is in use; {what} is written to a new or empty folder")
+
+
 def earlier_export(folder: Path, staging: Path) -> set[str]:
     """The files that make way for `staging`: those of the earlier export, as it wrote them."""
     if (folder / "run.json").exists() and digest(folder / _WEIGHTS) != digest(staging / _WEIGHTS):

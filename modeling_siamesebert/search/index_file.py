@@ -51,7 +51,7 @@ def write_index(
 ) -> None:
     check_index_destination(path)
     text = json.dumps(contents | {"rows": encode_rows(contents["rows"])})
-    tensors = {field.name: getattr(store, field.name) for field in fields(store)} | {
+    tensors = store.tensors() | {
         "graph": torch.from_numpy(neighbours.to_array()),
         "contents": torch.frombuffer(bytearray(text.encode()), dtype=torch.uint8),
         "model": signature.weights,

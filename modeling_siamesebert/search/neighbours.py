@@ -19,10 +19,17 @@ class Neighbours:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._graph.ndim, self.to_array())
 
+    def __len__(self) -> int:
+        return len(self._graph)
+
     def add(self, keys: Sequence[int], vectors: Tensor) -> None:
         if len(keys):
             # On one thread, so that the same corpus gives the same graph.
             self._graph.add(np.array(keys), vectors.float().numpy(), threads=1)
+
+    def remove(self, keys: Sequence[int]) -> None:
+        if keys:
+            self._graph.remove(np.array(keys), threads=1)
 
     def nearest(self, vectors: Tensor, count: int) -> list[list[int]]:
         """For each vector, the keys of up to `count` others."""

@@ -1,24 +1,22 @@
 """The encoder's output for a whole corpus, kept so that any of its texts can be scored again cheaply."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise, starmap
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import pad
 
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.inference.batching import length_batches
+from modeling_siamesebert.inference.embeddings import pooled
 from modeling_siamesebert.inference.scorer import Prepared, Scorer, take
 from modeling_siamesebert.inference.texts import Tokens
 
-Pairs = Sequence[tuple[int, int]]
 
-
-@dataclass(frozen=True)
+@dataclass
 class TextStore:
     """Texts end to end, without padding. Half precision moves a score by about 0.001."""
 
@@ -40,19 +38,44 @@ class TextStore:
         )
         with progress_bar(len(texts), "texts") as bar:
             for batch in length_batches(lengths, scorer.batch_tokens):
-                ids, states = (tensor.cpu() for tensor in scorer.encode([texts[index] for index in batch]))
-                places, mask = store._places(batch)
-                store.ids[places[mask]] = ids[mask]
-                store.states[places[mask]] = states[mask].half()
-                pooled = (states * mask[..., None]).sum(1)
-                if scorer.reads:
-                    pooled = scorer.model.head.cleaned(pooled.to(scorer.model.device)).cpu()
-                store.pooled[batch] = normalize(pooled).half()
+                ids, states = scorer.encode([texts[index] for index in batch])
+                places, mask = store._places(torch.tensor(batch))
+                store.ids[places[mask]] = ids.cpu()[mask]
+                store.states[places[mask]] = states.cpu()[mask].half()
+                store.pooled[batch] = pooled(scorer, ids, states).half()
                 bar.update(len(batch))
         return store
 
     def __len__(self) -> int:
         return len(self.pooled)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the room that `extend` keeps, which a view would take along."""
+        return {name: tensor.clone() for name, tensor in self.tensors().items()}
+
+    def extend(self, other: "TextStore") -> None:
+        """Some room is kept at the end, so that adding one text does not copy all the others."""
+        rooms = vars(self).setdefault("_rooms", {})
+        for name, new in (other.tensors() | {"offsets": other.offsets[1:] + self.offsets[-1]}).items():
+            old = getattr(self, name)
+            size = len(old) + len(new)
+            if name not in rooms or len(rooms[name]) < size:
+                with torch.inference_mode(False):
+                    rooms[name] = torch.empty(size + size // 4, *old.shape[1:], dtype=old.dtype)
+                rooms[name][: len(old)] = old
+            rooms[name][len(old) : size] = new
+            setattr(self, name, rooms[name][:size])
+
+    def select(self, numbers: list[int]) -> Self:
+        """Only these texts. The numbers rise."""
+        lengths, is_kept = self.offsets.diff(), torch.zeros(len(self), dtype=torch.bool)
+        is_kept[numbers] = True
+        tokens = is_kept.repeat_interleave(lengths)
+        offsets = pad(lengths[is_kept].cumsum(0), (1, 0))
+        return type(self)(self.ids[tokens], self.states[tokens], offsets, self.pooled[is_kept])
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @torch.inference_mode()
     def prepare(self, scorer: Scorer, indices: np.ndarray) -> Prepared:
@@ -65,61 +88,24 @@ class TextStore:
         return take(prepared, repeats.tolist())
 
     def lengths(self, indices: np.ndarray) -> np.ndarray:
-        offsets = self.offsets.numpy()
-        return offsets[indices + 1] - offsets[indices]
+        starts, stops = self._ends(torch.from_numpy(indices))
+        return (stops - starts).numpy()
 
-    def _places(self, indices: Sequence[int] | Tensor) -> tuple[Tensor, Tensor]:
-        rows = torch.as_tensor(indices)
-        starts, stops = self.offsets[rows, None], self.offsets[rows + 1, None]
+    def _ends(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        return self.offsets[numbers], self.offsets[numbers + 1]
+
+    def _places(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        starts, stops = self._ends(numbers[:, None])
         places = starts + torch.arange(int((stops - starts).max()))
         return torch.minimum(places, stops - 1), places < stops
 
 
-class StoredPairs:
-    """Scores texts of one store against texts of another, named by their numbers there."""
+class Runs(TextStore):
+    """A document's sentences. Those that follow one another can be scored as one text, at no new encoding."""
 
-    def __init__(self, scorer: Scorer, a: TextStore, b: TextStore) -> None:
-        self._scorer, self._a, self._b = scorer, a, b
+    def number(self, run: range) -> int:
+        return run.start + len(self) * (len(run) - 1)
 
-    @torch.inference_mode()
-    def scores(self, pairs: Pairs, ceiling: bool = False) -> np.ndarray:
-        """A `ceiling` is never below the score, and is quicker to find."""
-        first, second = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-        scores, scorer = np.empty(len(first), dtype=np.float32), self._scorer
-        options = {"ceiling": ceiling} if scorer.reads else {}
-        lengths = np.maximum(self._a.lengths(first), self._b.lengths(second)).tolist()
-        for batch in length_batches(lengths, 2 * scorer.batch_tokens):
-            sides = self._a.prepare(scorer, first[batch]), self._b.prepare(scorer, second[batch])
-            scores[batch] = (
-                scorer.model.expected_scores(scorer.model.head(*sides, **options)[0]).cpu().numpy()
-            )
-        return scores
-
-    def reaching(self, pairs: Pairs, least: float) -> np.ndarray:
-        """The scores that are `least` or more. The others are only known to be below it."""
-        scores = self.scores(pairs, ceiling=True)
-        self._settle(scores, pairs, scores >= least)
-        return scores
-
-    def best(self, candidates: Mapping[int, list[int]], count: int) -> dict[int, list[tuple[float, int]]]:
-        """For each text of the first store, the scores of its best `count` candidates and maybe some more."""
-        pairs = [(number, key) for number, keys in candidates.items() for key in keys]
-        scores = self.scores(pairs, ceiling=True)
-        ends = list(accumulate(map(len, candidates.values()), initial=0))
-        is_settled = np.zeros(len(pairs), bool)
-        # First the highest ceilings, and then every ceiling above the worst of their scores.
-        for is_first in (True, False):
-            is_due = np.zeros_like(is_settled)
-            for own in starmap(slice, pairwise(ends)):
-                ranked = np.sort(scores[own] if is_first else scores[own][is_settled[own]])
-                is_due[own] = scores[own] >= ranked[-count:].min(initial=np.inf)
-            self._settle(scores, pairs, is_due & ~is_settled)
-            is_settled |= is_due
-        found: dict[int, list[tuple[float, int]]] = {number: [] for number in candidates}
-        for index in np.flatnonzero(is_settled):
-            found[pairs[index][0]].append((float(scores[index]), pairs[index][1]))
-        return found
-
-    def _settle(self, ceilings: np.ndarray, pairs: Pairs, chosen: np.ndarray) -> None:
-        if self._scorer.reads:  # The other heads have no ceiling but their score.
-            ceilings[chosen] = self.scores(list(compress(pairs, chosen)))
+    def _ends(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        first = numbers % len(self)
+        return self.offsets[first], self.offsets[first + numbers // len(self) + 1]

@@ -18,7 +18,10 @@ from modeling_siamesebert.storage import check_version
 from modeling_siamesebert.text.normalization import Normalization
 
 _RECIPES = shipped_folder("configuration")
-_LAST_STAGE_ONLY = ("first_stage", "test_data", "trained_part_dir", "resume_from_checkpoint", "push_to_hub")
+_LAST_STAGE_ONLY = (
+    *("first_stage", "test_data", "threshold", "trained_part_dir"),
+    *("resume_from_checkpoint", "push_to_hub"),
+)
 
 
 def _setting(default: Any, description: str, *aliases: str) -> Any:
@@ -64,6 +67,9 @@ class Recipe:
     dev_data: list[str] | None = _setting(None, "chooses the checkpoint (default: split off)", "--dev_file")
     test_data: list[str] | None = _setting(None, "scored once, at the end, for the card", "--test_file")
     dev_fraction: float = _setting(0.15, "the share of the training data to split off")
+    threshold: float | None = _setting(
+        None, "the score from which a pair matches (default: by binary dev data)"
+    )
     data_dir: str | None = _setting(None, "where the public data sets are (default: download)")
     overwrite_output_dir: bool = _setting(False, "replace the run that is in output_dir")
     keep_checkpoints: bool = _setting(False, "keep checkpoints once the run has finished")
@@ -119,7 +125,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if flags.keys() & {"model", "backbone"}:
         replaced += ["model", "backbone", "revision", *["first_stage"] * ("model" in flags)]
     if "train_data" in flags:
-        replaced += ["dev_data", "test_data", "anchor_data", "teacher_data"]
+        replaced += ["dev_data", "test_data", "anchor_data", "teacher_data", "threshold"]
     values: dict[str, Any] = (
         {key: value for key, value in stored.items() if key not in replaced} | flags | {"recipe": name}
     )
@@ -145,6 +151,8 @@ def _check(recipe: Recipe) -> None:
         raise InputError(f"dev_fraction must lie between 0 and 1, not {recipe.dev_fraction}")
     if not 0 <= recipe.misspell <= 1:
         raise InputError(f"misspell must lie between 0 and 1, not {recipe.misspell}")
+    if recipe.threshold is not None and not 0 <= recipe.threshold <= 5:
+        raise InputError(f"threshold must lie between 0 and 5, not {recipe.threshold}")
     if recipe.adapter_rank < 1:
         raise InputError(f"adapter_rank must be 1 or more, not {recipe.adapter_rank}")
     if recipe.has_lessons and (recipe.encoder == "frozen" or recipe.anchor):

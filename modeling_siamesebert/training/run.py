@@ -36,7 +36,10 @@ WriteModel = Callable[[SiameseBert, Path], object]
 
 @dataclass(frozen=True)
 class Outcome:
-    """`before` and `after` are the mean Spearman (or ROC-AUC) over the dev corpora."""
+    """`before` and `after` are the mean Spearman (or ROC-AUC) over the dev corpora.
+
+    `errors` is the RMSE before and after, over those that are not binary.
+    """
 
     model: SiameseBert
     folder: Path
@@ -45,6 +48,7 @@ class Outcome:
     kept_start: bool
     dev: list[Evaluation]
     test: list[Evaluation]
+    errors: tuple[float, float] | None = None
 
 
 def train(
@@ -84,7 +88,7 @@ def train(
     with quiet(), reporting_full_disk(folder.path):
         trainer = build_trainer(model, recipe, arguments, data, start)
         # After `trainer.evaluate`, Accelerate takes the model as prepared, and the ranks train apart.
-        before = _dev_agreement(start, data)
+        before, error_before = _dev_figures(start, data)
         del start
         trainer.train(resume_from_checkpoint=checkpoint)
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
@@ -92,7 +96,7 @@ def train(
 
     outcome = None
     if arguments.should_save:
-        after = _dev_agreement(model, data)
+        after, error_after = _dev_figures(model, data)
         kept_start = bool(recipe.model) and not (recipe.reset_head or recipe.keep_layers) and after < before
         if kept_start:
             model = SiameseBert(
@@ -102,7 +106,9 @@ def train(
             record_training(model.config, settings, arguments, data)
             model = SiameseBert.from_model(model.model, model.tokenizer, "float32")
         part = round_to_part(model.model, backbone) if backbone else {}
-        outcome = Outcome(model, folder.path, before, after, kept_start, *_evaluate(model, data, kept_start))
+        errors = None if error_before is None or error_after is None else (error_before, error_after)
+        dev, test = _evaluate(model, data, kept_start, recipe.threshold)
+        outcome = Outcome(model, folder.path, before, after, kept_start, dev, test, errors)
         if recipe.trained_part_dir:
             save_trained_part(model.model, part, Path(recipe.trained_part_dir))
         if not is_first_stage:
@@ -158,17 +164,23 @@ def _resume_point(folder: RunFolder, arguments: TrainingArguments) -> str | None
     return str(checkpoint) if checkpoint else None
 
 
-def _dev_agreement(model: SiameseBert, data: RunData) -> float:
+def _dev_figures(model: SiameseBert, data: RunData) -> tuple[float, float | None]:
     scores = model.predict([pair for corpus in data.dev for pair in corpus.texts])
-    return dev_metrics(data.dev, scores)["agreement"]
+    metrics = dev_metrics(data.dev, scores)
+    return metrics["agreement"], metrics["mse"] ** 0.5 if "mse" in metrics else None
 
 
 def _evaluate(
-    model: SiameseBert, data: RunData, kept_start: bool
+    model: SiameseBert, data: RunData, kept_start: bool, threshold: float | None
 ) -> tuple[list[Evaluation], list[Evaluation]]:
     """Choose the duplicate threshold on dev, then score dev and test, and note the results for the card."""
     config = model.config
-    if binary := [corpus for corpus in data.dev if corpus.binary]:
+    binary = [corpus for corpus in data.dev if corpus.binary]
+    if binary or threshold is not None or not kept_start:
+        config.calibration = None  # It was fitted to other scores, or with another threshold.
+    if threshold is not None:
+        config.threshold = threshold
+    elif binary:
         scores = np.concatenate([model.predict(corpus.texts) for corpus in binary])
         config.threshold = best_threshold(scores, [score for corpus in binary for score in corpus.scores])
     elif not kept_start:

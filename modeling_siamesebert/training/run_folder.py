@@ -23,7 +23,7 @@ _FIRST_STAGE = "first-stage"
 _INCIDENTAL = (
     *("output_dir", "overwrite_", "resume_", "keep_checkpoints", "trained_part_", "data_dir", "recipe"),
     *("train_data", "dev_data", "test_data", "push_", "hub_", "log", "report_to", "disable_tqdm"),
-    *("save_", "cpu_threads"),
+    *("save_", "cpu_threads", "threshold"),
 )
 
 

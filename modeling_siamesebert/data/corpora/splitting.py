@@ -42,18 +42,26 @@ def without_overlap(corpus: Corpus, others: list[Corpus]) -> Corpus:
     )
 
 
+def linked_groups(corpus: Corpus) -> np.ndarray:
+    """A number for each pair, the same for pairs that are linked through shared sentences."""
+    first, second, count = _numbered_sentences(corpus)
+    return connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)))[1][first]
+
+
+def _numbered_sentences(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, int]:
+    """The number of each pair's first and second sentence, and how many sentences there are."""
+    keys = np.array([sentence_key(text) for pair in corpus.texts for text in pair], dtype=object)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    return numbers[0::2], numbers[1::2], len(distinct)
+
+
 def split_corpus(corpus: Corpus, fraction: float, seed: int = 0) -> tuple[Corpus, Corpus]:
     """Hold out about `fraction` of the pairs. Return the rest, and them.
 
     Pairs linked through shared sentences move together. Only where that cannot fill half of the
     held-out part is a linked group cut, at the cost of the pairs that cross the cut.
     """
-    _, sentences = np.unique(
-        [sentence_key(text) for pair in corpus.texts for text in pair], return_inverse=True
-    )
-    first, second = sentences.reshape(-1, 2).T
-    count = sentences.max() + 1
-    groups = connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)))[1][first]
+    groups = linked_groups(corpus)
     sizes = np.bincount(groups)
     in_order = np.array(list(dict.fromkeys(groups.tolist())))
     wanted = max(round(len(corpus) * fraction), 1)
@@ -67,6 +75,7 @@ def split_corpus(corpus: Corpus, fraction: float, seed: int = 0) -> tuple[Corpus
             held += int(sizes[group])
     is_held = np.isin(groups, chosen)
     if held < wanted / 2:
+        first, second, count = _numbered_sentences(corpus)
         sentence_held = random.random(count) < np.sqrt(fraction)
         is_held |= sentence_held[first] & sentence_held[second]
     held_out = corpus.select(np.flatnonzero(is_held))

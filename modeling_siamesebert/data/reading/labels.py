@@ -56,8 +56,10 @@ def parse_scale(scale: str) -> tuple[float, float] | None:
     return float(ends[1]), float(ends[2])
 
 
-def to_scores(name: str, labels: Sequence[tuple[int, object]], scale: str | None) -> tuple[list[float], bool]:
-    """Map `(row number, cell)` labels to 0-5, and say whether they are binary."""
+def to_scores(
+    name: str, labels: Sequence[tuple[int, object]], scale: str | None
+) -> tuple[list[float], tuple[float, float] | None]:
+    """Map `(row number, cell)` labels to 0-5, and give the ends of their scale: `None` for binary."""
     values: dict[int, float] = {}
     for row, cell in labels:
         if (value := parse_label(cell)) is None:
@@ -81,7 +83,7 @@ def to_scores(name: str, labels: Sequence[tuple[int, object]], scale: str | None
                 f"{name}, row {row}: the label {cell_text(cell).strip()[:40]!r} is not on the {scale} scale; "
                 "correct it or pass the right --scale"
             )
-    return [round((value - low) / (high - low) * MAX_SCORE, 12) for value in values.values()], ends is None
+    return [round((value - low) / (high - low) * MAX_SCORE, 12) for value in values.values()], ends
 
 
 def to_binary_scores(name: str, labels: Sequence[tuple[int, object]], positive: str) -> list[float]:

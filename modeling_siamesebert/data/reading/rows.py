@@ -165,10 +165,10 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS, *, quiet: 
     if not texts:
         raise InputError(f"{rows.name} has no rows below its header")
     if options.positive_label:
-        scores, binary = to_binary_scores(rows.name, labels, options.positive_label), True
+        scores, ends = to_binary_scores(rows.name, labels, options.positive_label), None
     else:
-        scores, binary = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
+        scores, ends = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
     if not quiet:
         logger.info("%s, with the labels in column %s", rows.compared, rows.columns.name(column))
     pairs = [Pair(first, second, score) for (first, second), score in zip(texts, scores, strict=True)]
-    return Corpus(str(source), pairs, binary)
+    return Corpus(str(source), pairs, ends is None, ends or (0.0, 1.0))
