@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,11 @@ _NO_ROOM = {
     for name in ("ENOSPC", "EDQUOT", "EFBIG")
     for code in [getattr(errno, name)]
 }
+
+
+def locks_mapped_files() -> bool:
+    """Windows cannot replace a file while tensors that were loaded from it are still mapped."""
+    return sys.platform == "win32"
 
 
 def check_version(version: object, newest: int, source: str | Path) -> None:
@@ -130,7 +136,12 @@ def _swap(scratch: Path, outdated: Iterable[str]) -> None:
     (scratch / _JOURNAL).write_text(json.dumps([leaving, arriving]), encoding="utf-8")
     (scratch / _OLD).mkdir()
     for source, target in _moves(scratch):
-        source.replace(target)
+        try:
+            source.replace(target)
+        except PermissionError as error:
+            raise InputError(
+                f"{folder / source.name}: cannot replace it; close what has it open, or write elsewhere"
+            ) from error
     (scratch / _JOURNAL).unlink()
 
 

@@ -49,7 +49,7 @@ if __name__ == "__main__":
 
     with demo_page(SiameseBert(dtype="float32")) as page:
         page.locator("#examples button").first.click()
-        page.wait_for_selector("#alignment td")
+        page.wait_for_selector("#levels .level")
         page.mouse.move(0, 0)
         page.wait_for_timeout(1000)  # The results fade in.
         page.screenshot(path=Path(__file__).parent.parent / "docs" / "demo.png", full_page=True)

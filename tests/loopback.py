@@ -15,8 +15,16 @@ from huggingface_hub import constants
 from huggingface_hub.utils import httpx
 
 TOKEN, READ_TOKEN = "hf_standInWrite", "hf_standInRead"
-_ROLES = {f"Bearer {TOKEN}": "write", f"Bearer {READ_TOKEN}": "read"}
-_REPO_PATH = re.compile(r"(?:/api/models)?/([^/]+/[^/]+)(?:/([a-z]+)/([^/]+)(?:/(.+))?)?")
+FINE_TOKEN, FINE_READ_TOKEN = "hf_standInFine", "hf_standInFineRead"
+# Each token's role, and where it may write.
+_TOKENS = {
+    TOKEN: ("write", ["user", "team"]),
+    READ_TOKEN: ("read", []),
+    FINE_TOKEN: ("fineGrained", ["user"]),
+    FINE_READ_TOKEN: ("fineGrained", []),
+}
+_TEAMS = [{"name": "team", "roleInOrg": "write"}, {"name": "library", "roleInOrg": "read"}]
+_REPO_PATH = re.compile(r"(?:/api/models)?/([^/]+/[^/]+)(?:/([a-z-]+)/([^/]+)(?:/(.+))?)?")
 
 
 @contextmanager
@@ -103,19 +111,27 @@ class Hub:
         self.repositories = {}
         self.requests = []
         self.is_full = False
+        self.card_faults = []
         self._snapshots = {}
 
     def __call__(self, path, body, headers):
         self.requests.append(path)
-        role = _ROLES.get(headers.get("Authorization"))
+        role, writable = _TOKENS.get(headers.get("Authorization", "").removeprefix("Bearer "), (None, []))
         if (body or path == "/api/whoami-v2") and not role:
             return 401, {"error": "Invalid credentials"}, {}
-        if body and role != "write":
+        if body and not writable:
             return 403, {"error": "Forbidden"}, {}
         if path == "/api/whoami-v2":
-            return 200, {"name": "user", "auth": {"accessToken": {"role": role}}}, {}
+            permissions = ["repo.content.read", *["repo.write"] * bool(writable)]
+            scoped = [{"entity": {"type": "user", "name": "user"}, "permissions": permissions}]
+            token = {"role": role} | ({role: {"scoped": scoped}} if role == "fineGrained" else {})
+            return 200, {"name": "user", "orgs": _TEAMS, "auth": {"accessToken": token}}, {}
         if path == "/api/validate-yaml":
-            return 200, {}, {}
+            return (
+                400 if self.card_faults else 200,
+                {"errors": [{"message": m} for m in self.card_faults]},
+                {},
+            )
         address = f"http://{headers['Host']}"
         if path == "/api/repos/create":
             request = json.loads(body)
@@ -129,6 +145,8 @@ class Hub:
         if not repository or (repository.private and not role):
             return 404, b"", {"X-Error-Code": "RepoNotFound"}
         name, action, revision, file = match.groups()
+        if action == "auth-check":
+            return 200 if name.partition("/")[0] in writable else 403, {}, {}
         if action == "branch":
             repository.branches.setdefault(revision, dict(repository.files))
             return 200, {}, {}

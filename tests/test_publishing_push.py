@@ -6,7 +6,7 @@ import re
 import pytest
 from conftest import SAMPLE
 from huggingface_hub import ModelCard, constants
-from loopback import READ_TOKEN, TOKEN, Hub, Repository, confined_to, serving
+from loopback import FINE_READ_TOKEN, FINE_TOKEN, READ_TOKEN, TOKEN, Hub, Repository, confined_to, serving
 
 from modeling_siamesebert import SiameseBert
 from modeling_siamesebert.publishing.push import Target, push_model
@@ -83,6 +83,7 @@ def test_a_second_push_removes_only_what_the_first_wrote(push, hub, tiny):
         ("", "needs a Hub token"),
         ("hf_wrong", "hf auth login"),
         (READ_TOKEN, "may write"),
+        (FINE_READ_TOKEN, "may not write"),
         ("hf_سر", "copy it"),
     ],
 )
@@ -93,6 +94,24 @@ def test_a_bad_token_is_reported_before_training(push, train, hub, monkeypatch, 
         assert not token or token not in result.err
     assert not (tmp_path / "run").exists()
     assert not hub.repositories
+
+
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize(("token", "owner"), [(TOKEN, "stranger"), (TOKEN, "library"), (FINE_TOKEN, "team")])
+def test_another_s_namespace_is_refused_before_training(
+    train, push, hub, monkeypatch, tmp_path, token, owner, exists
+):
+    monkeypatch.setenv("HF_TOKEN", token)
+    hub.repositories |= {f"{owner}/model": Repository(private=True)} if exists else {}
+    assert "may not" in train("--hub_model_id", f"{owner}/model").err
+    assert not (tmp_path / "run").exists()
+    assert push("user/model").status == 0
+
+
+def test_the_hub_s_reasons_for_refusing_a_card_are_shown(push, hub):
+    hub.card_faults = ['"license_link" is required', '"language" must be lower case']
+    error = push("user/model").err
+    assert all(fault in error for fault in hub.card_faults)
 
 
 def test_a_bad_target_is_reported_before_training(cli, train, hub, tiny_folder, tmp_path):

@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line on stderr."""
     if arguments is None:
         _spare_the_collector()
+    _print_in_utf8()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     notices = logging.StreamHandler()
     logger = logging.getLogger("modeling_siamesebert")
@@ -60,6 +62,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(notices)
     return 0
+
+
+def _print_in_utf8() -> None:
+    """On Windows a redirected stream is in the local code page, which may lack Arabic."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _spare_the_collector() -> None:

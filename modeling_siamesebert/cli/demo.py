@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
         from modeling_siamesebert.demo.space import export_space
 
         export_space(arguments.space, arguments.model, arguments.revision)
-        print(f"The Space is in {arguments.space}")
+        print(f"The Space is in {arguments.space}. To host it, the Hub asks for a paid plan, or for ZeroGPU.")
         return
     from modeling_siamesebert.demo.app import serve
 

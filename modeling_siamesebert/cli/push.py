@@ -21,12 +21,12 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.model is None and Path(arguments.repo, "config.json").is_file():
         raise InputError(f"{arguments.repo} is a model's folder; pass it as --model, and name a repository")
-    from modeling_siamesebert.publishing.push import Target, files_to_push, push_model
+    from modeling_siamesebert.publishing.push import Target, check_access, files_to_push, push_model
 
     target = Target(arguments.repo, arguments.public, arguments.branch)
     if arguments.dry_run:
         for name, size in files_to_push(load_model(arguments), target).items():
             print(f"{size:>13,}  {name}")
         return
-    target.api()  # Reports a missing token before the model loads.
+    check_access(target)  # Before the model loads.
     print(push_model(load_model(arguments), target))

@@ -37,6 +37,7 @@ def run(arguments: Sequence[str]) -> None:
 
     if os.environ.get("RANK", "0") != "0":
         logging.getLogger("modeling_siamesebert").setLevel(logging.ERROR)
+    _name_idle_gpus(settings, arguments)
     target = _checked_target(settings) if settings.trainer.get("push_to_hub") else None
     outcome = train(settings, export_model)
     if outcome is None:
@@ -46,6 +47,22 @@ def run(arguments: Sequence[str]) -> None:
         print(_SAMPLE_NOTICE)
     if target:
         _push(outcome, target)
+
+
+def _name_idle_gpus(settings: "Settings", arguments: Sequence[str]) -> None:
+    import torch
+
+    from modeling_siamesebert.inference.hardware import has_gpu
+
+    is_alone = int(os.environ.get("WORLD_SIZE", 1)) == 1
+    if (
+        is_alone
+        and not settings.trainer.get("use_cpu")
+        and has_gpu()
+        and (gpus := torch.cuda.device_count()) > 1
+    ):
+        launch = f"accelerate launch --multi_gpu --num_processes {gpus} -m modeling_siamesebert.cli train"
+        logger.info("Training on one of %d GPUs. To use all:  %s %s", gpus, launch, shlex.join(arguments))
 
 
 def _checked_target(settings: "Settings") -> "Target":

@@ -1,48 +1,56 @@
 """The Gradio page."""
 
+from typing import Any
+
 import gradio as gr
 
 from modeling_siamesebert.demo import views
+from modeling_siamesebert.demo.results import Shown, show
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 
 EXAMPLES = {
-    "إعادة صياغة": ("اشترى الطالب كتابا جديدا من المكتبة", "ابتاع التلميذ من المكتبة كتابا حديثا"),
-    "سؤالان": ("كيف أغير كلمة المرور؟", "ما طريقة تغيير كلمة السر؟"),
-    "نفي": ("وافق المدير على الطلب", "لم يوافق المدير على الطلب"),
-    "عدد مختلف": ("تستغرق الرحلة ثلاث ساعات", "تستغرق الرحلة تسع ساعات"),
-    "لهجة": ("أريد أن أذهب إلى السوق الآن", "عايز أروح السوق دلوقتي"),
-    "لغتان": ("يلعب الأطفال في الحديقة", "The children are playing in the park"),
-    "بلا صلة": ("ارتفع سعر القمح هذا العام", "تنام القطة فوق الأريكة"),
+    "نفي · Negation": ("الدواء آمن للأطفال", "الدواء غير آمن للأطفال"),
+    "إعادة صياغة · Paraphrase": (
+        "اشترى الطالب كتابا جديدا من المكتبة",
+        "ابتاع التلميذ من المكتبة كتابا حديثا",
+    ),
+    "سؤالان · Two questions": ("كيف أغير كلمة المرور؟", "ما طريقة تغيير كلمة السر؟"),
+    "عدد مختلف · Another number": ("تستغرق الرحلة ثلاث ساعات", "تستغرق الرحلة تسع ساعات"),
+    "لهجة · Dialect": ("أريد أن أذهب إلى السوق الآن", "عايز أروح السوق دلوقتي"),
+    "لغتان · Two languages": ("يلعب ثلاثة أطفال في الحديقة.", "3 children are playing in the park."),
+    "بلا صلة · Unrelated": ("ارتفع سعر القمح هذا العام", "تنام القطة فوق الأريكة"),
+    "ترجمة فقرة · A translated paragraph": (
+        "تفتح المكتبة أبوابها في الثامنة صباحا. يستطيع العضو استعارة 5 كتب في الشهر. "
+        "تقام ورشة للأطفال كل يوم سبت. يجب إطفاء الهواتف في قاعة القراءة.",
+        "The library opens its doors at eight in the morning. A member can borrow 15 books a month. "
+        "Phones must be switched off in the reading room.",
+    ),
 }
 # Gradio's own themes fetch their fonts from Google.
 _FONTS = ("Noto Sans", "Noto Sans Arabic", "Segoe UI", "system-ui", "sans-serif")
+# An answer names its texts, and the browser shows it only while the boxes hold them.
+_DRAW = """(answer, first, second) => {
+    const isCurrent = answer && answer.texts[0] === (first || "") && answer.texts[1] === (second || "");
+    return isCurrent ? answer.shown : ["", "", ""];
+}"""
+_REVEAL = """() => {
+    setTimeout(() => document.querySelector("#score").scrollIntoView({block: "nearest"}), 100);
+}"""
 
 
 def build_demo(model: SiameseBert) -> gr.Blocks:
-    def compare(first: str | None, second: str | None) -> tuple[str, str, str]:
+    def compare(first: str | None, second: str | None) -> dict[str, list[str]]:
         texts = (first or "", second or "")
-        try:
-            alignment = model.align(*texts)
-        except InputError as error:
-            return views.refusal(str(error)), "", ""
-        return (
-            views.score(alignment.score, _cut_to(model, texts)),
-            views.levels(alignment.probabilities.tolist(), model.config.level_values),
-            views.heat_map(alignment),
-        )
+        return {"texts": list(texts), "shown": list(show(model, texts))}
 
     with gr.Blocks(title="SiameseBERT", analytics_enabled=False) as demo:
         gr.HTML(views.HEADING, padding=False)
         with gr.Row(elem_id="texts"):
             boxes = [
-                gr.Textbox(label=label, elem_id=name, rtl=True, text_align="right", lines=2, max_lines=8)
-                for name, label in (
-                    ("first", "النص الأول · First text"),
-                    ("second", "النص الثاني · Second text"),
-                )
+                gr.Textbox(label=" · ".join(side), elem_id=name, rtl=True, lines=2, max_lines=8)
+                for name, side in zip(("first", "second"), views.SIDES, strict=True)
             ]
-        button = gr.Button("قارن · Compare", variant="primary", elem_id="compare")
         examples = gr.Dataset(
             components=boxes,
             samples=[list(pair) for pair in EXAMPLES.values()],
@@ -51,19 +59,32 @@ def build_demo(model: SiameseBert) -> gr.Blocks:
             type="index",
             elem_id="examples",
         )
-        with gr.Row(elem_id="summary"):
-            outputs = []
-            for name, scale in (("score", 2), ("levels", 3)):
-                with gr.Column(scale=scale, min_width=280):
-                    outputs.append(gr.HTML(elem_id=name, padding=False))
-        outputs.append(gr.HTML(elem_id="alignment"))
+        button = gr.Button("قارن · Compare", variant="primary", elem_id="compare")
+        outputs = [gr.HTML(elem_id=name, padding=False) for name in Shown._fields]
+        answer = gr.JSON(visible="hidden")
 
-        # One queue for both, so that the model scores one pair at a time.
+        chosen = examples.click(
+            lambda index: list(EXAMPLES.values())[index],
+            examples,
+            boxes,
+            api_visibility="private",
+            trigger_mode="multiple",
+        )
+        # No request is dropped, and they are answered in turn, so the last answer is for the last texts.
+        options: dict[str, Any] = {
+            "trigger_mode": "multiple",
+            "concurrency_id": "model",
+            "show_progress_on": outputs[0],
+        }
         triggers = [button.click, *(box.submit for box in boxes)]
-        gr.on(triggers, compare, boxes, outputs, api_name="compare", concurrency_id="model")
-        examples.click(
-            lambda index: list(EXAMPLES.values())[index], examples, boxes, api_visibility="private"
-        ).then(compare, boxes, outputs, api_visibility="private", concurrency_id="model")
+        requests = [
+            gr.on(triggers, compare, boxes, answer, api_name="compare", **options),
+            chosen.then(compare, boxes, answer, api_visibility="private", **options),
+        ]
+        changes = [answer.change, *(box.change for box in boxes)]
+        gr.on(changes, None, [answer, *boxes], outputs, js=_DRAW, trigger_mode="multiple")
+        for request in requests:
+            request.then(None, js=_REVEAL)
     return demo
 
 
@@ -72,30 +93,28 @@ def serve(
 ) -> gr.Blocks:
     """Serve the page. Gradio's environment variables cannot open it to others, or make it call out."""
     demo = build_demo(model)
-    demo.launch(
-        server_name=host,
-        server_port=port,
-        prevent_thread_lock=True,
-        quiet=True,
-        share=False,
-        ssr_mode=False,
-        mcp_server=False,
-        run_history=False,
-        enable_monitoring=False,
-        max_file_size=1,  # The page takes no files.
-        footer_links=[],
-        theme=gr.themes.Base(primary_hue="teal", font=_FONTS, font_mono=("monospace",)),
-        css=views.STYLE,
-    )
+    try:
+        demo.launch(
+            server_name=host,
+            server_port=port,
+            prevent_thread_lock=True,
+            quiet=True,
+            share=False,
+            ssr_mode=False,
+            mcp_server=False,
+            run_history=False,
+            enable_monitoring=False,
+            max_file_size=1,  # The page takes no files.
+            footer_links=[],
+            theme=gr.themes.Base(primary_hue="teal", font=_FONTS, font_mono=("monospace",)),
+            css=views.STYLE,
+        )
+    except OSError as error:
+        place = f"port {port}" if port else "any port from 7860 up"
+        raise InputError(
+            f"cannot listen on {place} of {host}; choose another --port, or check --host"
+        ) from error
     print(f"The demo is at {demo.local_url}", flush=True)
     if block:
         demo.block_thread()
     return demo
-
-
-def _cut_to(model: SiameseBert, texts: tuple[str, str]) -> int | None:
-    """How many tokens the model read, if it is one that truncates and a text was longer."""
-    span = model.config.window - 2
-    if model.config.truncate and any(len(model.tokenizer.tokenize(text)) > span for text in texts):
-        return model.config.window
-    return None

@@ -1,7 +1,7 @@
 """Writes the demo as a Hugging Face Space."""
 
 import shutil
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from pathlib import Path
 
 from huggingface_hub import SpaceCardData
@@ -10,7 +10,6 @@ from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.publishing.destination import check_empty
 from modeling_siamesebert.publishing.folder import export_model
-from modeling_siamesebert.publishing.requirements import requirements_text
 from modeling_siamesebert.storage import staged_folder
 
 _PACKAGE = Path(__file__).parent.parent
@@ -41,9 +40,13 @@ def export_space(folder: Path, model: str | None = None, revision: str | None = 
             )
         else:
             app = _APP.format(imports="", arguments=f"{model!r}, revision={revision!r}" if model else "")
-        texts = {"app.py": app, "README.md": _readme(), "requirements.txt": requirements_text()}
+        texts = {"app.py": app, "README.md": _readme(), "requirements.txt": _requirements()}
         for name, text in texts.items():
             (staging / name).write_text(text, encoding="utf-8")
+
+
+def _requirements() -> str:
+    return "".join(f"{line}\n" for line in requires("siamesebert") or [] if "extra ==" not in line)
 
 
 def _readme() -> str:
@@ -51,12 +54,12 @@ def _readme() -> str:
         title="SiameseBERT",
         sdk="gradio",
         sdk_version=version("gradio"),
-        python_version="3.11",
+        python_version="3.12",  # ZeroGPU has only this and 3.10.
         app_file="app.py",
         short_description="How close two Arabic texts are in meaning, from 0 to 5",
     )
     return (
         f"---\n{data.to_yaml()}\n---\n\n# SiameseBERT\n\n"
-        "Type two Arabic texts to see their similarity from 0 to 5, and how their words align.\n\n"
+        "Type two Arabic texts to see their similarity from 0 to 5, and the reason for it.\n\n"
         "The code is under Apache-2.0. The model's weights have a licence of their own.\n"
     )

@@ -1,11 +1,12 @@
-"""The demo's results as HTML. Whatever a user typed is escaped here."""
+"""The demo's results as HTML, with every caption in Arabic and English."""
 
 from html import escape
-from unicodedata import bidirectional
 
-from modeling_siamesebert.inference.explanation import Alignment
+from modeling_siamesebert.inference.explanation import Explanation
+from modeling_siamesebert.search import comparison_page
+from modeling_siamesebert.search.comparison import Comparison
+from modeling_siamesebert.search.marked_text import both, difference, direction, marked
 
-MAX_WORDS = 60
 MEANINGS = (
     ("لا صلة بينهما", "Unrelated"),
     ("الموضوع واحد والمعنى مختلف", "Same topic, different meaning"),
@@ -14,103 +15,107 @@ MEANINGS = (
     ("المعنى نفسه تقريبا", "Nearly the same meaning"),
     ("المعنى نفسه", "The same meaning"),
 )
+SIDES = (("النص الأول", "First text"), ("النص الثاني", "Second text"))
 HEADING = (
     '<header class="sb"><h1>SiameseBERT</h1>'
     '<p lang="ar" dir="rtl">ما مدى تقارب نصين في المعنى؟</p>'
-    "<p>How close are two Arabic texts in meaning?</p></header>"
+    '<p lang="en" dir="ltr">How close are two Arabic texts in meaning?</p></header>'
 )
-STYLE = """
+STYLE = (
+    comparison_page.STYLE
+    + """
 .gradio-container { max-width: 1000px !important; width: 100%; margin: auto; }
-#texts, #summary, #examples { direction: rtl; }
+#texts, #examples { direction: rtl; }
 #examples .label { gap: .4rem; }
-#texts textarea { font-size: 1.2rem; line-height: 1.8; }
-.sb { text-align: center; direction: ltr; }
+#texts textarea {
+  font-size: 1.2rem; line-height: 1.8; unicode-bidi: plaintext; text-align: start !important;
+}
 .sb p { margin: .2rem 0; }
-.sb h2 { font-size: 1rem !important; margin: 0 0 .5rem !important; }
+.sb h2 { font-size: 1rem !important; margin: 1rem 0 .5rem !important; }
 .sb .value { font-size: 3.5rem; font-weight: 700; }
-.sb .meaning { font-size: 1.4rem; }
+.sb .meaning, .sb .pair .text { font-size: 1.3rem; }
+.sb .pair .text { text-align: center; }
 .sb .note { opacity: .75; }
 .sb[role=alert] { padding: 1rem; border: 1px solid var(--error-border-color); border-radius: 8px; }
-.sb table, .sb tr, .sb th, .sb td { border: none !important; }
-.sb table { margin: 0 auto !important; }
-.sb th { font-weight: 400; white-space: nowrap; }
-.sb th, .sb td { padding: 2px 8px !important; }
-.sb th[scope=row] { text-align: start; }
-.sb .bar {
-  width: min(9rem, 12vw); height: .7rem; border-radius: 4px; background: var(--border-color-primary);
+.sb .level {
+  display: grid; grid-template-columns: 1.5rem minmax(0, 1fr) minmax(2rem, 25%) 2.5rem; gap: .5rem;
+  align-items: center; max-width: 40rem; margin: .3rem auto; text-align: start;
 }
+.sb .level bdi { display: inline-block; }
+.sb .bar { height: .7rem; border-radius: 4px; background: var(--border-color-primary); }
 .sb .bar div { height: 100%; border-radius: 4px; background: #0d9488; }
-.sb .scroll { overflow-x: auto; }
-.sb .heat th { font-size: 1.1rem; max-width: 12rem; overflow: hidden; text-overflow: ellipsis; }
-.sb .heat th[scope=col] { text-align: center; }
-.sb .heat td {
-  min-width: 3.5rem; height: 2.2rem; text-align: center; font-size: .8rem;
-  border: 1px solid var(--border-color-primary) !important;
-}
 """
+)
 
 
-def refusal(message: str) -> str:
-    return f'<p class="sb" role="alert">{escape(message[0].upper() + message[1:])}.</p>'
+def refusal(arabic: str, english: str) -> str:
+    return f'<div class="sb" role="alert">{_lines(arabic, escape(english))}</div>'
 
 
-def score(value: float, cut_to: int | None = None) -> str:
+def note(arabic: str, english: str) -> str:
+    return f'<div class="sb"><div class="note">{_lines(arabic, english)}</div></div>'
+
+
+def score(value: float) -> str:
     # By the figure as shown, so that 2.50 never has the meaning of a 2.
     arabic, english = MEANINGS[int(round(value, 2) + 0.5)]
-    note = f'<p class="note">This model read only the first {cut_to} tokens of a text.</p>' if cut_to else ""
     return (
-        f'<div class="sb" role="status">{_title("الدرجة", "Score")}'
-        f'<p><span class="value">{value:.2f}</span> / 5</p>'
-        f'<p class="meaning" lang="ar" dir="rtl">{arabic}</p><p>{english}</p>{note}</div>'
+        f'<div class="sb" role="status"><p dir="ltr"><span class="value">{value:.2f}</span> / 5</p>'
+        f'<p class="meaning" lang="ar" dir="rtl">{arabic}</p><p lang="en" dir="ltr">{english}</p></div>'
     )
 
 
 def levels(probabilities: list[float], values: list[float]) -> str:
     """A bar for each level, named by the score that it stands for."""
-    rows = []
-    for value, chance in reversed(list(zip(values, probabilities, strict=True))):
-        arabic, english = MEANINGS[int(value + 0.5)]
-        rows.append(
-            f'<tr><td>{round(value, 1):g}</td><th scope="row" lang="ar" title="{english}">{arabic}</th>'
-            f'<td><div class="bar"><div style="width: {chance:.1%}"></div></div></td>'
-            f'<td class="chance" dir="ltr">{chance:.0%}</td></tr>'
-        )
-    title = _title("احتمال كل مستوى", "Level probabilities")
-    return f'<div class="sb">{title}<table dir="rtl">{"".join(rows)}</table></div>'
-
-
-def heat_map(alignment: Alignment) -> str:
-    """A table rather than a picture, so that the browser joins and orders the Arabic."""
-    words_a, words_b = alignment.words_a[:MAX_WORDS], alignment.words_b[:MAX_WORDS]
-    rows = ["<th></th>" + "".join(_word(word, "col") for word in words_b)]
-    matches = (alignment.weights * alignment.strengths[:, None])[:MAX_WORDS, :MAX_WORDS]
-    for word, weights in zip(words_a, matches, strict=True):
-        rows.append(_word(word, "row") + "".join(map(_cell, weights)))
-    note = "Each row shows which word of the second text a word of the first is matched with, and how well."
-    if max(alignment.weights.shape) > MAX_WORDS:
-        note += f" Only the first {MAX_WORDS} words of each text are drawn."
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
-    return (
-        f'<div class="sb">{_title("محاذاة الكلمات", "Word alignment")}'
-        f'<div class="scroll" dir="{_direction(words_b)}"><table class="heat">{table}</table></div>'
-        f'<p class="note">{note}</p></div>'
+    rows = (
+        f'<div class="level"><span>{round(value, 1):g}</span><span>{both(*MEANINGS[int(value + 0.5)])}</span>'
+        f'<div class="bar"><div style="width: {chance:.1%}"></div></div>'
+        f'<span class="chance" dir="ltr">{chance:.0%}</span></div>'
+        for value, chance in reversed(list(zip(values, probabilities, strict=True)))
     )
+    return _section(both("احتمال كل مستوى", "Level probabilities"), "".join(rows))
 
 
-def _title(arabic: str, english: str) -> str:
-    return f'<h2><bdi lang="ar">{arabic}</bdi> · {english}</h2>'
+def reason(texts: tuple[str, str], why: Explanation) -> str:
+    """The two texts with their words marked, and what that comes to."""
+    pair = "".join(
+        f'<p class="text" dir="{direction(text)}">{marked(text, marks)}</p>'
+        for text, marks in zip(texts, (why.marks_a, why.marks_b), strict=True)
+    )
+    if why.differences:
+        verdict = _lines("النصان يختلفان في ما يلي:", "The texts differ in this:")
+        verdict += "".join(f'<p class="difference">{difference(found)}</p>' for found in why.differences)
+    elif not why.matches:
+        verdict = _lines(
+            "لا كلمة في أحد النصين تقابل كلمة في الآخر.", "No word has a match in the other text."
+        )
+    elif why.unmatched_a or why.unmatched_b:
+        verdict = _lines(
+            "بعض الكلمات لا مقابل لها في النص الآخر.", "Some words have no match in the other text."
+        )
+    else:
+        verdict = _lines(
+            "لكل كلمة مقابل، ولم يعثر على اختلاف.", "Every word has a match, and no difference was found."
+        )
+    legend = "".join(
+        f'<span class="{name}">{both(*caption)}</span>'
+        for name, caption in (
+            ("matched", ("لها مقابل", "matched")),
+            ("unmatched", ("بلا مقابل", "no match")),
+            ("differs", ("اختلاف", "a difference")),
+        )
+    )
+    body = f'<div class="pair">{pair}</div><p class="legend">{legend}</p>{verdict}'
+    return _section(both("السبب", "Why"), body)
 
 
-def _word(word: str, scope: str) -> str:
-    return f'<th scope="{scope}"><bdi>{escape(word)}</bdi></th>'
+def documents(comparison: Comparison) -> str:
+    return comparison_page.view(comparison, *(both(*side) for side in SIDES))
 
 
-def _cell(weight: float) -> str:
-    label = f"{weight:.2f}" if weight >= 0.05 else ""
-    return f'<td style="background: rgba(20, 184, 166, {0.85 * weight:.2f})">{label}</td>'
+def _section(title: str, body: str) -> str:
+    return f'<div class="sb" dir="rtl"><h2>{title}</h2>{body}</div>'
 
 
-def _direction(words: list[str]) -> str:
-    """The columns run the way that most of the text's letters do."""
-    kinds = [bidirectional(letter) for word in words for letter in word]
-    return "ltr" if kinds.count("L") > kinds.count("AL") + kinds.count("R") else "rtl"
+def _lines(arabic: str, english: str) -> str:
+    return f'<p lang="ar" dir="rtl">{arabic}</p><p lang="en" dir="ltr">{english}</p>'

@@ -4,10 +4,9 @@ import logging
 import os
 from collections.abc import Iterator
 
-import torch
-
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.reading import Row, Rows
+from modeling_siamesebert.inference.hardware import has_gpu
 from modeling_siamesebert.inference.labels import label_name, labels
 from modeling_siamesebert.inference.scored_pair import ScoredPair
 from modeling_siamesebert.inference.siamesebert import SiameseBert
@@ -28,7 +27,7 @@ class Team:
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
             from accelerate import PartialState
 
-            state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available())
+            state = PartialState(cpu=device == "cpu" or not has_gpu())
             self.rank, self.size, self.device = state.process_index, state.num_processes, str(state.device)
 
     def gather(self, share: list[float]) -> list[list[float]]:

@@ -1,13 +1,18 @@
 """Chooses where, and in what precision, the encoder runs."""
 
+import logging
 import os
 import sys
+from functools import cache
 
 import torch
 
 from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference.products import has_onednn
 
+logger = logging.getLogger(__name__)
+
+_DEVICE_ERRORS = (RuntimeError, AssertionError, ImportError)
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16, "int8": torch.int8}
 
 if sys.platform != "win32":
@@ -17,11 +22,30 @@ if sys.platform != "win32":
 
 def choose_device(device: str | torch.device | None) -> torch.device:
     if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if has_gpu() else "cpu")
     try:
-        return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError, ImportError) as error:
+        return _tried(device)
+    except _DEVICE_ERRORS as error:
         raise InputError(f"cannot use the device {device}: {first_line(error)}") from error
+
+
+@cache
+def has_gpu() -> bool:
+    """PyTorch also reports a GPU that is too old for its kernels, so one of them is tried."""
+    if not torch.cuda.is_available():
+        return False
+    try:
+        _tried("cuda")
+    except _DEVICE_ERRORS as error:
+        logger.warning("Using the CPU, since this PyTorch cannot run on the GPU: %s", first_line(error))
+        return False
+    return True
+
+
+def _tried(device: str | torch.device) -> torch.device:
+    probe = torch.ones(1, device=device) + 1
+    probe.item()
+    return probe.device
 
 
 def has_native_bfloat16(device: torch.device) -> bool:

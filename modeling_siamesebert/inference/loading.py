@@ -8,6 +8,7 @@ import torch
 from safetensors import SafetensorError
 from transformers import TokenizersBackend
 
+from modeling_siamesebert import storage
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.inference import format1
@@ -15,7 +16,6 @@ from modeling_siamesebert.inference.assembly import Loaded
 from modeling_siamesebert.inference.trained_part import load_trained_part
 from modeling_siamesebert.model.configuration_siamesebert import SiameseBertConfig
 from modeling_siamesebert.model.modeling_siamesebert import SiameseBertForPairClassification
-from modeling_siamesebert.storage import recover
 
 SHIPPED = ("default", "fast")
 
@@ -42,7 +42,7 @@ def load(name: str | Path | None = None, revision: str | None = None) -> Loaded:
     path = Path(name).expanduser()
     if path.is_dir():
         if not (path / "config.json").is_file():
-            recover(path)  # A save may have been killed midway.
+            storage.recover(path)  # A save may have been killed midway.
         if not (path / "config.json").is_file():
             raise InputError(f"{name} holds no finished model: it has no config.json")
     elif isinstance(name, Path) or str(name).count("/") != 1 or name[0] in "./~" or path.parent.is_dir():
@@ -65,7 +65,12 @@ def _load_saved(name: str, revision: str) -> Loaded:
     is_first_head = stored.get("format_version") == 1 and stored.get("head") == "aligned"
     architecture = format1.model_class(name, revision) if is_first_head else SiameseBertForPairClassification
     loaded: Any = architecture.from_pretrained(
-        name, revision=revision, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        name,
+        revision=revision,
+        dtype=torch.float32,
+        use_safetensors=True,
+        output_loading_info=True,
+        disable_mmap=storage.locks_mapped_files() or None,
     )
     model, report = loaded
     if wrong := [*report["missing_keys"], *report["unexpected_keys"]]:

@@ -13,6 +13,7 @@ from transformers.dynamic_module_utils import get_relative_imports
 from modeling_siamesebert.console import quiet
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.manifest import MANIFEST, differing_files, digest, exported_files, write_manifest
+from modeling_siamesebert.model.configuration_siamesebert import TOKENIZER_CLASS
 from modeling_siamesebert.storage import staged_folder
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,9 @@ def write_model(model: PreTrainedModel, tokenizer: TokenizersBackend, staging: P
     with quiet():
         model.save_pretrained(staging)
         tokenizer.save_pretrained(staging)
+    path = staging / "tokenizer_config.json"
+    settings = json.loads(path.read_bytes()) | {"tokenizer_class": TOKENIZER_CLASS}
+    path.write_text(json.dumps(settings, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def remember_folder(model: PreTrainedModel, folder: Path) -> None:

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from transformers import AutoConfig, BertConfig, PreTrainedConfig
+from transformers import AutoConfig, BertConfig, PretrainedConfig
 
 FORMAT_VERSION = 2
 LEVELS = 6
@@ -11,10 +11,12 @@ MAX_TOKENS = 4096
 HEADS = ("aligned", "paper")
 # The parts of the aligned head that `without` can switch off.
 PARTS = ("alignment", "thesaurus", "gist", "characters", "noise", "sentences", "lexicon", "word_order")
+# The name that transformers 4 and 5 both know.
+TOKENIZER_CLASS = "PreTrainedTokenizerFast"
 _MODEL = "modeling_siamesebert.SiameseBertForPairClassification"
 
 
-class SiameseBertConfig(PreTrainedConfig):
+class SiameseBertConfig(PretrainedConfig):
     """A backbone's configuration, and the head that compares its two sets of token vectors.
 
     Args:
@@ -45,7 +47,7 @@ class SiameseBertConfig(PreTrainedConfig):
 
     def __init__(
         self,
-        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
+        encoder_config: PretrainedConfig | dict[str, Any] | None = None,
         head: str = "aligned",
         level_values: list[float] | None = None,
         level_edges: list[float] | None = None,
@@ -100,10 +102,8 @@ class SiameseBertConfig(PreTrainedConfig):
         self.threshold = threshold
         self.calibration = calibration
         self.provenance = provenance or {}
-        self.pad_token_id = pad_token_id
         self.unk_token_id = unk_token_id
         self.cls_token_id = cls_token_id
-        self.sep_token_id = sep_token_id
         # Ids from `known_tokens` up spell characters that the encoder has no vector for.
         self.known_tokens = known_tokens or self.encoder_config.vocab_size
         self.list_bytes = list_bytes
@@ -112,6 +112,8 @@ class SiameseBertConfig(PreTrainedConfig):
         kwargs.setdefault("id2label", {level: str(level) for level in range(LEVELS)})
         kwargs.setdefault("label2id", {str(level): level for level in range(LEVELS)})
         super().__init__(**kwargs)
+        # Only now, since transformers 4 resets these two.
+        self.pad_token_id, self.sep_token_id = pad_token_id, sep_token_id
         # Always this code, even where the stored entries name the repository that it was loaded from.
         self.auto_map = {
             "AutoConfig": "configuration_siamesebert.SiameseBertConfig",
@@ -124,6 +126,8 @@ class SiameseBertConfig(PreTrainedConfig):
                 "pt": ["AutoModel"],
             }
         }
+        # Without it, the pipelines of transformers 4 load no tokenizer.
+        self.tokenizer_class = TOKENIZER_CLASS
         # Otherwise CrossEncoder puts the score through a sigmoid.
         self.sentence_transformers = {"activation_fn": "torch.nn.Identity"}
 

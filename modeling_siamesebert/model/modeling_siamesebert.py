@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
-from transformers import initialization as init
+from transformers import AutoModel, PreTrainedModel, __version__
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .adapters import attach_adapters, merge_adapters
@@ -18,10 +17,24 @@ from .losses import drift_loss, level_loss, score_loss
 from .paper_head import PaperHead
 
 if TYPE_CHECKING:
-    # Naming the pipeline here makes `save_pretrained` copy its file.
+    # Some releases of transformers copy only the files that are named here.
+    from .clashes import Clash  # noqa: F401
+    from .differences import compare  # noqa: F401
+    from .numerals import Number  # noqa: F401
+    from .orthography import fold  # noqa: F401
+    from .quantities import Quantity  # noqa: F401
+    from .reading import Reader  # noqa: F401
     from .similarity_pipeline import SentenceSimilarityPipeline  # noqa: F401
+    from .token_reader import TokenReader  # noqa: F401
+    from .words import Lexicon  # noqa: F401
 
+_IS_TRANSFORMERS_4 = __version__.startswith("4.")
 _ANCHOR_WEIGHT = 3.0
+# Each by name: "head" alone would turn its bytes into floats too.
+_HEAD_FLOATS = {
+    f"head.{name}"
+    for name in ("noise", "log_shares", "across_scripts", "midpoint", "log_slope", "dense", "classifier")
+}
 
 
 @dataclass
@@ -57,18 +70,8 @@ class SiameseBertForPairClassification(PreTrainedModel):
     base_model_prefix = "siamesebert"
     supports_gradient_checkpointing = True
     _supports_sdpa = True
-    # Each by name: "head" alone would turn its bytes into floats too.
-    _keep_in_fp32_modules_strict = {  # noqa: RUF012
-        *(
-            "head.noise",
-            "log_shares",
-            "across_scripts",
-            "midpoint",
-            "log_slope",
-            "head.dense",
-            "head.classifier",
-        )
-    }
+    # transformers 4 refuses a name that the other head has.
+    _keep_in_fp32_modules_strict = None if _IS_TRANSFORMERS_4 else _HEAD_FLOATS
     # Otherwise Trainer leaves the scaling for gradient accumulation to `forward`.
     accepts_loss_kwargs = False
 
@@ -86,9 +89,10 @@ class SiameseBertForPairClassification(PreTrainedModel):
         super()._init_weights(module)
         if isinstance(module, AlignedHead):
             for parameter, value in module.initial_values():
-                init.copy_(parameter, torch.as_tensor(value))
+                if not getattr(parameter, "_is_hf_initialized", False):  # So it was not loaded.
+                    parameter.copy_(torch.as_tensor(value))
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
     @property
@@ -120,11 +124,16 @@ class SiameseBertForPairClassification(PreTrainedModel):
     def encode_packed(self, packed: Packed) -> Tensor:
         """Each window attends only to itself."""
         apart = packed.owners[:, None, :, None] != packed.owners[:, None, None, :]  # (R, 1, width, width)
+        if _IS_TRANSFORMERS_4:  # It takes only a mask of the tokens that may attend.
+            mask = ~apart[:, 0]
+        else:
+            dtype = self.get_input_embeddings().weight.dtype
+            mask = torch.zeros_like(apart, dtype=dtype).masked_fill(apart, -torch.inf)
         states = self.encoder(
             input_ids=packed.input_ids,
             token_type_ids=torch.zeros_like(packed.input_ids),
             position_ids=packed.position_ids + self.first_position,
-            attention_mask=torch.zeros_like(apart, dtype=self.encoder.dtype).masked_fill(apart, -torch.inf),
+            attention_mask=mask,
         )[0]
         return states.flatten(0, 1)[packed.sources]
 
@@ -175,7 +184,8 @@ class SiameseBertForPairClassification(PreTrainedModel):
 
         # Half precision is too coarse for the small gaps between near copies.
         with torch.autocast(ids.device.type, enabled=False):
-            states = states.to(next(self.head.parameters()).dtype)
+            # Not by `parameters()`, which the replicas of `DataParallel` lack.
+            states = states.to(self.head.dense.weight.dtype if reader is None else torch.float32)
             first, second = (
                 self.head.prepare(ids[side], states[side]) for side in (slice(pairs), slice(pairs, None))
             )

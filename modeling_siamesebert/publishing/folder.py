@@ -10,10 +10,12 @@ from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.manifest import digest, write_manifest
 from modeling_siamesebert.publishing.card import model_card
 from modeling_siamesebert.publishing.destination import check_folder, earlier_export
-from modeling_siamesebert.publishing.requirements import requirements_text
 from modeling_siamesebert.storage import staged_folder
 
 Extra = Callable[[SiameseBert, Path], None]
+
+# What the code of each format needs. Asking an endpoint for more than it has would break its own server.
+_REQUIREMENTS = {1: "torch>=2.13\ntransformers>=5.27.1,<6\n", 2: "torch>=2.5\ntransformers>=4.51\n"}
 
 
 def export_model(
@@ -35,9 +37,9 @@ def export_model(
         write_model(model.model, model.tokenizer, staging)
         (staging / "README.md").write_text(f"{model_card(model, repo_id)}\n", encoding="utf-8")
         (staging / "handler.py").write_bytes((files(__package__) / "handler.py").read_bytes())
-        # An endpoint's own transformers is older than the model needs.
-        requirements = requirements_text("tokenizers", "torch", "transformers")
-        (staging / "requirements.txt").write_text(requirements, encoding="utf-8")
+        (staging / "requirements.txt").write_text(
+            _REQUIREMENTS[model.config.format_version], encoding="utf-8"
+        )
         for extra in extras:
             extra(model, staging)
         write_manifest(staging, {file.name: digest(file) for file in sorted(staging.iterdir())})

@@ -28,6 +28,7 @@ _ARABERT = Licence(
 _UNKNOWN = Licence(
     "unknown", "The backbone's licence is not known here. It binds these weights: look it up before use."
 )
+_NON_COMMERCIAL_TERMS = "https://creativecommons.org/licenses/by-nc-sa/4.0/"
 _BACKBONES = {
     "sentence-transformers/paraphrase-multilingual-minilm-l12-v2": _APACHE,
     "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": _APACHE,
@@ -50,4 +51,4 @@ def licence_for(backbone: str | None, training_data: Iterable[str]) -> Licence:
     statement = f"**Not for commercial use:** the model was trained on {sources}. {licence.statement}"
     if licence in (_APACHE, _MIT) and set(restricted.values()) == {"CC BY-NC-SA 4.0"}:
         return Licence("cc-by-nc-sa-4.0", statement)
-    return Licence("other", statement, "non-commercial", licence.link)
+    return Licence("other", statement, "non-commercial", licence.link or _NON_COMMERCIAL_TERMS)

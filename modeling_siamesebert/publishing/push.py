@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
@@ -52,9 +53,8 @@ def check_access(target: Target) -> None:
     api = target.api()
     try:
         user = api.whoami()
-        if user.get("auth", {}).get("accessToken", {}).get("role") == "read":
-            raise InputError(f"the Hub token may only read: {_HOW_TO_LOG_IN}")
         repo_id = target.repo_id if "/" in target.repo_id else f"{user['name']}/{target.repo_id}"
+        _check_may_write(api, user, repo_id)
         _check_visibility(api, repo_id, target.public)
     except InputError:
         raise
@@ -100,6 +100,39 @@ def files_to_push(model: SiameseBert, target: Target, extras: Sequence[Extra] = 
         return {file.name: file.stat().st_size for file in sorted(Path(folder).iterdir())}
 
 
+def _check_may_write(api: HfApi, user: dict[str, Any], repo_id: str) -> None:
+    token = user.get("auth", {}).get("accessToken", {})
+    if token.get("role") == "read":
+        raise InputError(f"the Hub token may only read: {_HOW_TO_LOG_IN}")
+    refusal = InputError(f"the Hub token may not write to {repo_id}: {_HOW_TO_LOG_IN} there")
+    try:
+        api.auth_check(repo_id, write=True)
+    except HfHubHTTPError as error:
+        if error.response.status_code == 403:
+            raise refusal from error
+        if not isinstance(error, RepositoryNotFoundError):
+            raise
+    else:
+        return
+
+    # The repository is to be made, so its owner decides.
+    owner = repo_id.partition("/")[0].casefold()
+    if "fineGrained" in token:
+        # Such a token may be told nothing of the user's organisations, but lists what it may write to.
+        scopes = token["fineGrained"].get("scoped", [])
+        writable = [
+            scope["entity"].get("name", "") for scope in scopes if "repo.write" in scope["permissions"]
+        ]
+        if owner not in map(str.casefold, writable):
+            raise refusal
+    else:
+        teams = [team["name"] for team in user.get("orgs", []) if team.get("roleInOrg") != "read"]
+        if owner not in map(str.casefold, [user["name"], *teams]):
+            raise InputError(
+                f"{user['name']} may not create {repo_id}; push to {' or '.join([user['name'], *teams])}"
+            )
+
+
 def _check_visibility(api: HfApi, repo_id: str, public: bool) -> None:
     """The Hub ignores `private` for a repository that exists."""
     try:
@@ -130,7 +163,8 @@ def _hub_errors(target: Target) -> Iterator[None]:
     except InputError:
         raise
     except _HUB_ERRORS as error:
-        reason = first_line(error)
+        # The reasons for refusing a card follow its first line.
+        reason = " ".join(str(error).split()) if isinstance(error, ValueError) else first_line(error)
         if isinstance(error, HfHubHTTPError):
             status = error.response.status_code
             reason = f"the Hub answered {status}, {error.server_message or error.response.reason_phrase}"

@@ -10,6 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from modeling_siamesebert import storage
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.inference.signature import Signature, is_close
@@ -77,7 +78,8 @@ def read_index(path: Path, model: SiameseBert) -> tuple[dict[str, Any], tuple[Te
             else:
                 contents["rows"] = decode(contents["rows"])
             if ours.matches(Signature(weights, file.get_tensor("buffers") if version > 1 else ours.buffers)):
-                store = TextStore(*(file.get_tensor(field.name) for field in fields(TextStore)))
+                tensors = (file.get_tensor(field.name) for field in fields(TextStore))
+                store = TextStore(*(map(torch.clone, tensors) if storage.locks_mapped_files() else tensors))
                 return contents, (store, Neighbours(store.pooled.shape[1], file.get_tensor("graph").numpy()))
             if contents["shipped_as"] and contents["shipped_as"] == model.shipped_as():
                 return contents, None

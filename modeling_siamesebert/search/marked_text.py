@@ -49,4 +49,4 @@ def marked(text: str, marks: Iterable[Mark], start: int = 0, end: int | None = N
 
 def difference(found: Difference) -> str:
     quotes = (f'<bdi dir="{direction(side)}">«{escape(side)}»</bdi>' if side else "—" for side in found[1:])
-    return f'{both(*KINDS[found.kind])}: <span dir="rtl">{" ↔ ".join(quotes)}</span>'
+    return f'{both(*KINDS[found.kind])}<br><span dir="rtl">{" ↔ ".join(quotes)}</span>'

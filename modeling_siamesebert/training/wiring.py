@@ -14,7 +14,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.errors import InputError, first_line
 from modeling_siamesebert.evaluation.trainer_metric import SimilarityMetric
-from modeling_siamesebert.inference.hardware import has_native_bfloat16
+from modeling_siamesebert.inference.hardware import has_gpu, has_native_bfloat16
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.training.corpora import RunData
 from modeling_siamesebert.training.examples import Examples
@@ -43,7 +43,7 @@ def training_arguments(settings: Settings) -> TrainingArguments:
     given = {
         key: value for key, value in settings.trainer.items() if not key.startswith(("push_to_hub", "hub_"))
     }
-    use_cpu = given.get("use_cpu") or not torch.cuda.is_available()
+    use_cpu = given.get("use_cpu") or not has_gpu()
     values: dict[str, Any] = _DEFAULTS | {"use_cpu": use_cpu, "dataloader_pin_memory": not use_cpu}
     if not given.keys() & {"bf16", "fp16"} and (settings.recipe.cpu_bf16 or not use_cpu):
         bf16 = has_native_bfloat16(torch.device("cpu" if use_cpu else "cuda"))
@@ -51,9 +51,13 @@ def training_arguments(settings: Settings) -> TrainingArguments:
     values |= _schedule(given) | given | _FIXED
     values.setdefault("greater_is_better", not values["metric_for_best_model"].endswith(("mse", "loss")))
     try:
-        return TrainingArguments(**values)
+        arguments = TrainingArguments(**values)
     except ValueError as error:
         raise InputError(first_line(error)) from error
+    if arguments.n_gpu > 1:
+        # Without a launcher Trainer would use `DataParallel`, which cuts our batches at the wrong places.
+        arguments._n_gpu = 1
+    return arguments
 
 
 def _use_cpu_threads(recipe: Recipe, arguments: TrainingArguments) -> None:
