@@ -112,6 +112,11 @@ def accuracy(thresholds: list[float]) -> None:
         print_table([f"threshold {threshold:g}", *columns], rows)
 
 
+def false_alarms() -> None:
+    arabic, english = (" ".join(side) for side in zip(*sources()["into English"], strict=True))
+    print(f"All of flores-dev against its English. {SiameseBert().compare(arabic, english).summary()}\n")
+
+
 def scaling() -> None:
     """A document against its translation, shuffled. Every sentence has a match, which is the most work."""
     groups = [group for name in ("ntrex", "tico19", "oldi-seed") for group in GROUPS[name].read(None)]
@@ -141,6 +146,7 @@ def main() -> None:
     print(hardware(), end="\n\n")
     if "accuracy" in arguments.parts:
         accuracy(arguments.thresholds)
+        false_alarms()
     if "scaling" in arguments.parts:
         scaling()
 

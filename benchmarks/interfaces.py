@@ -40,6 +40,7 @@ def stream(name: str, sentences: int) -> Iterator[tuple[str, str]]:
 def ways(name: str | None, folder: Path) -> dict[str, Work]:
     model = SiameseBert(name)
     export_model(model, folder, [write_onnx, write_int8])
+    live = SearchIndex(model, [])
     sys.path.append(str(folder))
     with quiet():
         plain = AutoModel.from_pretrained(folder, trust_remote_code=True)
@@ -56,12 +57,18 @@ def ways(name: str | None, folder: Path) -> dict[str, Work]:
         "peer": partial(similarities, load_peer()),
         "predict": partial(model.predict, show_progress_bar=False),
         "rank": lambda pairs: model.rank(pairs[0][0], chain(*pairs), show_progress_bar=False),
+        "encode": lambda pairs: model.encode(chain(*pairs), show_progress_bar=False),
         "explain, a pair a call": lambda pairs: [model.explain(*pair) for pair in pairs],
         "build an index": lambda pairs: SearchIndex(model, chain(*pairs)),
+        "add to an index, a pair a call": lambda pairs: [live.add(pair) for pair in pairs],
         "index one side, search for the other": lambda pairs: SearchIndex(
             model, [b for _, b in pairs]
         ).search_many(a for a, _ in pairs),
         "deduplicate at 4.5": lambda pairs: deduplicate(model, chain(*pairs), 4.5),
+        "groups": lambda pairs: deduplicate(model, chain(*pairs)).groups,
+        "compare, a side a document": lambda pairs: model.compare(
+            *map("\n\n".join, zip(*pairs, strict=True))
+        ),
         "AutoModel, 16 pairs a call": auto_model,
         "pipeline": piped,
         "ONNX": import_module("onnx_scorer").OnnxScorer().predict,

@@ -1,6 +1,6 @@
 """Search and de-duplication on the NSURL-2019 questions, beside sentence-transformers.
 
-python benchmarks/search.py [shortlist] [retrieval] [mining] [threshold] [scaling] [--rows 10000 100000]
+python benchmarks/search.py [shortlist] [retrieval] [mining] [threshold] [groups] [scaling] [--rows N ...]
 
 The default model has not been trained on these questions.
 """
@@ -10,15 +10,18 @@ import random
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import combinations
+from math import comb
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from common import hardware, load_peer, measure, print_table, read_triples
 from scipy.cluster.hierarchy import DisjointSet
 from sentence_transformers.util import paraphrase_mining, semantic_search
 
-from modeling_siamesebert import SearchIndex, SiameseBert
+from modeling_siamesebert import SearchIndex, SiameseBert, deduplicate
 from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.corpora.splitting import misspell, sentence_key, split_corpus
 from modeling_siamesebert.data.pairs import Corpus, Pair
@@ -76,10 +79,12 @@ def retrieval() -> None:
     chance = random.Random(0)
     asked = {chance.choice(group): group for group in chance.sample(groups, 1000)}
     texts, queries = [text for text in all_questions() if text not in asked], list(asked)
-    peer = load_peer()
+    model, peer = SiameseBert(), load_peer()
     asking, corpus = (peer.encode(each, convert_to_tensor=True) for each in (queries, texts))
+    ours = [torch.from_numpy(model.encode(each)) for each in (queries, texts)]
     results: dict[str, Any] = {
-        "SiameseBERT": SearchIndex(SiameseBert(), texts).search_many(queries, DEPTH),
+        "SiameseBERT": SearchIndex(model, texts).search_many(queries, DEPTH),
+        "its `encode` alone": semantic_search(ours[0], ours[1], top_k=DEPTH),
         "semantic_search": semantic_search(asking, corpus, top_k=DEPTH),
     }
     reciprocals = [
@@ -100,11 +105,11 @@ def retrieval() -> None:
         for name, values in zip(results, reciprocals, strict=True)
     ]
     gaps = [
-        difference(statistic, reciprocals[0], reciprocals[1], np.zeros(len(queries)))
+        difference(statistic, reciprocals[0], reciprocals[-1], np.zeros(len(queries)))
         for statistic in statistics
     ]
     header = [f"1,000 queries, {len(texts):,} texts", "recall@1", f"MRR@{DEPTH}"]
-    print_table(header, [*rows, ["difference", *gaps]])
+    print_table(header, [*rows, ["first less last", *gaps]])
 
 
 def mining() -> None:
@@ -166,6 +171,19 @@ def threshold() -> None:
     print_table(header, ([str(cut), *((values >= cut).sum() for values in kinds.values())] for cut in cuts))
 
 
+def groups() -> None:
+    """The pairs within each group, against the pairs that duplicate labels link."""
+    known = question_groups(split_corpus(nsurl(), 0.15)[1])
+    numbers = {text: number for number, group in enumerate(known) for text in group}
+    texts = [text for text in all_questions() if text in numbers]
+    model, true, rows = SiameseBert(), sum(comb(len(group), 2) for group in known), []
+    for cut in (3.5, 3.75, 4.0, 4.25, 4.5):
+        pairs = [pair for group in deduplicate(model, texts, cut).groups for pair in combinations(group, 2)]
+        right = sum(numbers[texts[a]] == numbers[texts[b]] for a, b in pairs)
+        rows.append([f"{cut:g}", right / len(pairs), right / true, 2 * right / (len(pairs) + true)])
+    print_table([f"threshold; {len(texts):,} texts", "precision", "recall", "F1"], rows)
+
+
 def scaling(counts: Sequence[int]) -> None:
     """Questions made distinct by a word from another. A twentieth of the rows are copies of one text."""
     questions, chance = all_questions(), random.Random(0)
@@ -182,6 +200,7 @@ def scaling(counts: Sequence[int]) -> None:
                 ["search", questions[1], index],
                 ["dedup", source, "--output", kept],
                 ["dedup", source, "--output", kept, "--threshold", 4.9],
+                ["dedup", source, "--output", kept, "--groups"],
             )
             rows.append(
                 [
@@ -191,12 +210,22 @@ def scaling(counts: Sequence[int]) -> None:
             )
     print(hardware(), end="\n\n")
     print_table(
-        ["rows, start included", "index and save", "reopen and search", "dedup", "with a threshold"], rows
+        [
+            "rows, start included",
+            "index and save",
+            "reopen and search",
+            "dedup",
+            "with a threshold",
+            "groups",
+        ],
+        rows,
     )
 
 
 def main() -> None:
-    parts: dict[str, Callable[[], None]] = {f.__name__: f for f in (shortlist, retrieval, mining, threshold)}
+    parts: dict[str, Callable[[], None]] = {
+        f.__name__: f for f in (shortlist, retrieval, mining, threshold, groups)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000], help="the sizes for scaling")

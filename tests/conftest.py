@@ -46,6 +46,15 @@ class Result(NamedTuple):
     err: str
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_modules_cache(tmp_path_factory):
+    """Remote code is copied there to be imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = str(tmp_path_factory.mktemp("modules"))
+        patch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", folder)
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"

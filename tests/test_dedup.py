@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modeling_siamesebert import InputError, deduplicate
-from modeling_siamesebert.search import deduplication
 
 TEXTS = [row[0] for row in SAMPLE[:60]]
 LONG = " ".join(TEXTS[:15])
@@ -154,7 +153,7 @@ words = st.lists(st.sampled_from(TEXTS[0].split()[:4]), max_size=3).map(" ".join
 @given(texts=st.lists(words, max_size=10), threshold=st.floats(3, 4.9), block=st.sampled_from([1, 3, 512]))
 def test_dedup_drops_exactly_the_direct_matches_with_kept_rows(tiny, texts, threshold, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(deduplication, "_BLOCK", block)
+        patch.setattr("modeling_siamesebert.search.matching._BLOCK", block)
         result = deduplicate(tiny, texts, threshold)
     assert sorted([*result.kept, *(duplicate.corpus_id for duplicate in result.dropped)]) == list(
         range(len(texts))

@@ -8,7 +8,7 @@ from conftest import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
     pytest.param(code, id=f"{name}-{number}")
-    for name in ("README.md", "docs/python.md", "docs/how-to.md")
+    for name in ("README.md", "docs/python.md", "docs/how-to.md", "docs/training.md")
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
     )
@@ -16,9 +16,8 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_example(code, real, monkeypatch, tmp_path):
+def test_example(code, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("modeling_siamesebert.SiameseBert", lambda: real)
     exec(code, {})
 
 

@@ -14,10 +14,7 @@ from modeling_siamesebert.publishing.folder import export_model
 def handler(tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("endpoint")
     export_model(tiny, folder)
-    with pytest.MonkeyPatch.context() as patch:
-        # Remote code is copied there to be imported.
-        patch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(folder / ".modules"))
-        yield runpy.run_path(str(folder / "handler.py"))["EndpointHandler"](str(folder))
+    return runpy.run_path(str(folder / "handler.py"))["EndpointHandler"](str(folder))
 
 
 @pytest.fixture(scope="module")

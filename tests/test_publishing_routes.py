@@ -54,7 +54,7 @@ def routes(folder):
         "similarity, a source": similarity(source) + similarity([]) + similarity(pairs[1:]),
         "CrossEncoder": cross.predict(pairs, batch_size=1).tolist(),
         "CrossEncoder, batched": cross.predict(pairs).tolist(),
-        "CrossEncoder.rank": [cross.rank(a, [b])[0]["score"] for a, b in pairs],
+        "CrossEncoder.rank": [float(cross.rank(a, [b])[0]["score"]) for a, b in pairs],
         "CrossEncoder, six labels": (
             CrossEncoder(folder, num_labels=6, **trust).predict(pairs, apply_softmax=True) @ values
         ).tolist(),

@@ -66,3 +66,4 @@ def _score_file(arguments: argparse.Namespace) -> None:
             write_rows(arguments.output, [*rows.header, *added], scored)
         else:
             deque(scored, maxlen=0)  # The first rank writes, but every rank takes its share of the scoring.
+        team.leave()

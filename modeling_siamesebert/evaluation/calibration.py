@@ -1,7 +1,7 @@
 """Fits a model's scores to the user's own labels, and leaves its weights alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import partial
 
 import numpy as np
@@ -92,9 +92,9 @@ def calibrate(model: SiameseBert, corpus: Corpus) -> Calibration:
         config.calibration = {
             "label": MARK,
             "pairs": len(corpus),
-            **fit_line(scores, gold, corpus.scale)._asdict(),
+            **asdict(fit_line(scores, gold, corpus.scale)),
         }
-        rule = "mark = {:.3f} + {:.3f} × score, kept between {:g} and {:g}.".format(*marks(config))
+        rule = "mark = {:.3f} + {:.3f} × score, kept between {:g} and {:g}.".format(*astuple(marks(config)))
     return Calibration(
         rule, "F1" if corpus.binary else "RMSE", after, before, guess, len(corpus), share_texts
     )

@@ -4,6 +4,8 @@ import logging
 import os
 from collections.abc import Iterator
 
+import torch
+
 from modeling_siamesebert.console import progress_bar
 from modeling_siamesebert.data.reading import Row, Rows
 from modeling_siamesebert.inference.hardware import has_gpu
@@ -29,6 +31,12 @@ class Team:
 
             state = PartialState(cpu=device == "cpu" or not has_gpu())
             self.rank, self.size, self.device = state.process_index, state.num_processes, str(state.device)
+
+    def leave(self) -> None:
+        """A process that exits while its group's threads still run is aborted now and then."""
+        if self.size > 1:
+            torch.distributed.barrier()
+            torch.distributed.destroy_process_group()
 
     def gather(self, share: list[float]) -> list[list[float]]:
         if self.size == 1:

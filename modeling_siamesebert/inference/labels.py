@@ -1,6 +1,7 @@
 """From scores to the labels of a calibrated model: a mark on the user's scale, or whether a pair matches."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +26,11 @@ def labels(config: Any, score: float) -> dict[str, Any]:
 def marks(config: Any) -> "MarkLine":
     if label_name(config) != MARK:
         raise InputError("this model gives no marks; calibrate it on marked pairs first")
-    return MarkLine(*(config.calibration[name] for name in MarkLine._fields))
+    return MarkLine(*(config.calibration[field.name] for field in fields(MarkLine)))
 
 
-class MarkLine(NamedTuple):
+@dataclass(frozen=True)
+class MarkLine:
     """A rising line, kept within the scale."""
 
     intercept: float

@@ -131,5 +131,10 @@ class SiameseBertConfig(PretrainedConfig):
         # Otherwise CrossEncoder puts the score through a sigmoid.
         self.sentence_transformers = {"activation_fn": "torch.nn.Identity"}
 
+    def forget_results(self) -> None:
+        """Training changes the scores, so what was measured on them, or fitted to them, no longer holds."""
+        self.threshold = self.calibration = None
+        self.provenance.pop("results", None)
+
     def uses(self, part: str) -> bool:
         return part not in self.without

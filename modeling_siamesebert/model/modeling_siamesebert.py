@@ -170,6 +170,8 @@ class SiameseBertForPairClassification(PreTrainedModel):
         """
         if token_type_ids is None:
             raise ValueError("token_type_ids tell the two texts apart: pass all of tokenizer(a, b).")
+        if self.training and labels is not None:
+            self.config.forget_results()
         if attention_mask is None:
             attention_mask = input_ids != self.config.pad_token_id
         texts = [*self._split(input_ids, attention_mask, token_type_ids), *other_texts]
@@ -185,7 +187,7 @@ class SiameseBertForPairClassification(PreTrainedModel):
         # Half precision is too coarse for the small gaps between near copies.
         with torch.autocast(ids.device.type, enabled=False):
             # Not by `parameters()`, which the replicas of `DataParallel` lack.
-            states = states.to(self.head.dense.weight.dtype if reader is None else torch.float32)
+            states = states.to(self.head.dense.weight) if isinstance(self.head, PaperHead) else states.float()
             first, second = (
                 self.head.prepare(ids[side], states[side]) for side in (slice(pairs), slice(pairs, None))
             )

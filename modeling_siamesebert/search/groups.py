@@ -8,7 +8,7 @@ from modeling_siamesebert.search.matching import Listed, Matcher
 from modeling_siamesebert.search.respellings import find_respellings
 from modeling_siamesebert.search.stored_pairs import check_threshold
 
-THRESHOLD = 4.0
+THRESHOLD = 4.0  # From benchmarks/search.py.
 # A newcomer to a larger group is held against its first so many members, or the work would grow squarely.
 _MOST_CHECKED = 32
 
@@ -18,13 +18,12 @@ Groups = tuple[tuple[int, ...], ...]
 def find_groups(model: SiameseBert, listed: Listed, threshold: float | None) -> Groups:
     """The places of each group's texts, in order. Any two of them match, so no chain makes a group."""
     check_threshold(threshold)
-    if threshold is None:
-        threshold = model.config.threshold if label_name(model.config) == MATCH else THRESHOLD
+    own = model.config.threshold if label_name(model.config) == MATCH else None
     copies: dict[int, list[int]] = defaultdict(list)
     for place, original in (respelt := find_respellings(listed.texts, None)).items():
         copies[original].append(place)
     distinct = listed.encode(model.scorer, (place for place in listed.texts if place not in respelt))
-    matcher = Matcher(model.scorer, distinct, distinct, threshold)
+    matcher = Matcher(model.scorer, distinct, distinct, threshold or own or THRESHOLD)
 
     stars = {number: [number] for number in range(len(distinct.texts))}
     for number, (_, first) in sorted(matcher.match_earlier().items()):

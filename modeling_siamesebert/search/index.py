@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 SHORTLIST = 200
 _QUERY_BLOCK = 64
 
-Rows = Iterable[Mapping[Any, Any]] | pd.DataFrame | None
+Rows: TypeAlias = Iterable[Mapping[Any, Any]] | pd.DataFrame | None
 
 
 class Match(Hit):
@@ -75,7 +75,7 @@ class SearchIndex:
             >>> (new,) = index.add(["كيف ألغي اشتراكي؟"], [{"answer": "من صفحة الإعدادات."}])
         """
         texts = as_list(texts, "texts", "a list of texts")
-        listed = [{} for _ in texts] if rows is None else _as_rows(rows)
+        listed: list[dict[Any, Any]] = [{} for _ in texts] if rows is None else _as_rows(rows)
         if len(listed) != len(texts):
             raise InputError(f"there are {len(texts)} texts but {len(listed)} rows")
         if not self._signature.matches(self.model.signature()):
@@ -112,7 +112,11 @@ class SearchIndex:
         """
         places = as_list(corpus_ids, "corpus_ids", "a list of ids")
         for place in places:
-            if isinstance(place, bool) or not isinstance(place, Integral) or not 0 <= place < len(self.texts):
+            if (
+                isinstance(place, bool)
+                or not isinstance(place, Integral)
+                or not 0 <= int(place) < len(self.texts)
+            ):
                 raise InputError(f"the index has no corpus_id {place!r}")
         gone = set(map(int, places))
         keys = {self._owners.pop(place) for place in gone if place in self._owners}

@@ -78,7 +78,7 @@ class TextStore:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @torch.inference_mode()
-    def prepare(self, scorer: Scorer, indices: np.ndarray) -> Prepared:
+    def prepare(self, scorer: Scorer, indices: Sequence[int] | np.ndarray) -> Prepared:
         """The head's view of these texts, worked out once for each distinct one."""
         distinct, repeats = torch.as_tensor(indices).unique(return_inverse=True)
         places, mask = self._places(distinct)
