@@ -48,6 +48,9 @@ def sources() -> dict[str, Pairs]:
         "news, reworded (semeval2017-msrpar)": close("semeval2017-msrpar"),
         "captions, reworded (semeval2017-msrvid)": close("semeval2017-msrvid"),
         "headlines, reworded (ans-dev)": close("ans-dev"),
+        "headlines with another fact": list(
+            {a: (a, b) for a, b, same in load_corpus("ans-dev").pairs if not same}.values()
+        ),
         "into Egyptian (flores-dev)": list(zip(arabic, flores("arz_Arab"), strict=True)),
         "into Moroccan": list(zip(arabic, flores("ary_Arab"), strict=True)),
         "into English": list(zip(arabic, english, strict=True)),

@@ -237,7 +237,7 @@ class SiameseBert:
         Args:
             a: A document of up to 20,000 sentences.
             b: Another. Its sentences may come in any order, and be split or joined.
-            threshold: The score from which a sentence matches on its own; by default 2.75.
+            threshold: The score, before its differences count, from which a sentence matches: 2.75.
 
         Example:
             >>> for match in model.compare(original, translation).matches:

@@ -22,8 +22,7 @@ MAX_SENTENCES, MAX_TOKENS = 20_000, 750_000
 THRESHOLD = 2.75  # From benchmarks/documents.py.
 # Sentences next to a match may score so much less.
 _IN_SEQUENCE = 1.0
-# A sentence from this ceiling up is a near copy. It matches whatever its differences, and may match twice.
-_NEAR_COPY = 3.75
+_REPEATED = 3.75  # From this score a sentence may match twice.
 _CANDIDATES, _BLOCK = 3, 1024
 _LONGEST_RUN = 3
 # A second sentence is tried between these scores, and must add this much.
@@ -107,18 +106,13 @@ class _Linker:
         a, b = (store.pooled.float() for store in self._stores)
         nearest = {*_nearest(a, b), *((i, j) for j, i in _nearest(b, a))}
         candidates = self._with_runs([(range(i, i + 1), range(j, j + 1)) for i, j in sorted(nearest)])
-        near_copy = max(_NEAR_COPY, self._threshold)
         ranked = self._ranked(candidates, self._threshold)
-        fresh = self._take(
-            link
-            for link in ranked
-            if self._scores[link] >= self._threshold or self._ceilings[link] >= near_copy
-        )
+        fresh = self._take(ranked)
         while fresh:
             following = [link for found in fresh for link in self._neighbours(found) if all(self._free(link))]
             fresh = self._take(self._ranked(self._with_runs(following), self._threshold - _IN_SEQUENCE))
         for link in ranked:
-            if any(self._free(link)) and self._scores[link] >= near_copy:
+            if any(self._free(link)) and self._scores[link] >= max(_REPEATED, self._threshold):
                 self._accept(link)
         return self._linked
 
@@ -152,7 +146,7 @@ class _Linker:
             if 0 <= i < len(self._sides[0].spans) and 0 <= j < len(self._sides[1].spans):
                 yield range(i, i + 1), range(j, j + 1)
 
-    def _take(self, links: Iterable[Link]) -> list[Link]:
+    def _take(self, links: list[Link]) -> list[Link]:
         return [self._accept(link) for link in links if all(self._free(link))]
 
     def _ranked(self, links: list[Link], least: float) -> list[Link]:
