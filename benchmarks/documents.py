@@ -120,6 +120,23 @@ def false_alarms() -> None:
     print(f"All of flores-dev against its English. {SiameseBert().compare(arabic, english).summary()}\n")
 
 
+def dropped() -> None:
+    """Every seventh sentence is left out of the English. How well do the unmatched Arabic ones show which?"""
+    model, pairs, rows = SiameseBert(), sources()["into English"][:420], []
+    english = " ".join(stopped(b) for number, (_, b) in enumerate(pairs) if number % 7)
+    for name, run in (("as written", 1), ("three sentences run on with commas", 3)):
+        parts = [
+            "و" * bool(number % run) + a.rstrip(". ") + ("، " if (number + 1) % run else ". ")
+            for number, (a, _) in enumerate(pairs)
+        ]
+        true = np.concatenate([np.full(len(part), not number % 7) for number, part in enumerate(parts)])
+        found = np.zeros_like(true)
+        for span in model.compare("".join(parts), english).unmatched_a:
+            found[slice(*span)] = True
+        rows.append([name, *precision_recall_fscore_support(true, found, average="binary")[:3]])
+    print_table(["dropped sentences; the Arabic", "precision", "recall", "F1"], rows)
+
+
 def scaling() -> None:
     """A document against its translation, shuffled. Every sentence has a match, which is the most work."""
     groups = [group for name in ("ntrex", "tico19", "oldi-seed") for group in GROUPS[name].read(None)]
@@ -149,6 +166,7 @@ def main() -> None:
     print(hardware(), end="\n\n")
     if "accuracy" in arguments.parts:
         accuracy(arguments.thresholds)
+        dropped()
         false_alarms()
     if "scaling" in arguments.parts:
         scaling()

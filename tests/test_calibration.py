@@ -5,6 +5,7 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import SAMPLE, write_csv
 
@@ -74,6 +75,14 @@ def test_a_threshold_is_learned_from_binary_labels(cli, model, scores, tmp_path)
     model.save_pretrained(tmp_path / "matcher")
     scored = rows_of(cli("score", "--input", file, "--model", tmp_path / "matcher", "--dtype", "float32").out)
     assert [row["match"].lower() == "true" for row in scored] == matches.tolist()
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_pairs_in_memory_calibrate_as_a_file_does(model, scores, form):
+    calibrate(model, form([(*pair, 4 * score) for pair, score in zip(PAIRS, scores, strict=True)]), "0-20")
+    assert model.predict_marks(PAIRS) == pytest.approx(4 * scores, abs=1e-4)
+    with pytest.raises(InputError, match="two texts and a label"):
+        calibrate(model, form(PAIRS))
 
 
 def test_the_reported_error_is_that_on_unseen_questions(model, tmp_path):

@@ -90,6 +90,36 @@ def test_the_way_a_document_was_typed_does_not_move_its_sentences(real, typed):
     assert min(match.score for match in comparison.matches) > 4.8
 
 
+RULES = [
+    ("تفتح المكتبة أبوابها في الصباح الباكر كل يوم", "The library opens its doors early every morning"),
+    ("لا يسمح بإدخال الطعام إلى قاعة القراءة أبدا", "Food is never allowed inside the reading room"),
+    ("يستطيع كل عضو استعارة الكتب والمجلات مجانا", "Each member can borrow books and magazines for free"),
+    ("تقام ورشة رسم للأطفال في الحديقة الخلفية", "A drawing workshop for children is held in the garden"),
+]
+
+
+@pytest.mark.parametrize("mark", ["", "- ", "{}. ", "({}) "])
+def test_an_item_that_a_list_lost_is_named_and_its_numbering_is_no_difference(real, mark):
+    def listed(items):
+        return "\n".join(mark.format(number) + item for number, item in enumerate(items, 1))
+
+    comparison = real.compare(listed(a for a, _ in RULES), listed(b for _, b in [RULES[0], *RULES[2:]]))
+    assert [comparison.quote(*missing) for missing in comparison.missing()] == [RULES[1][0]]
+    assert not any(match.differences for match in comparison.matches)
+    assert "only in the first text" in comparison.to_html()
+
+
+def test_a_dropped_short_sentence_or_long_clause_is_named(real):
+    first, second, third = (a for a, _ in RULES[:3])
+    english = f"{RULES[0][1]}. {RULES[2][1]}."
+    for arabic, lost in (
+        (f"{first}. التدخين ممنوع. {third}.", "التدخين ممنوع."),
+        (f"{first}، و{second}، و{third} دائما.", f"و{second}،"),
+    ):
+        comparison = real.compare(arabic, english)
+        assert [comparison.quote(*missing) for missing in comparison.missing()] == [lost]
+
+
 def test_a_repeated_sentence_matches_each_time(real):
     comparison = real.compare(NOTICE[0], " ".join([NOTICE[0], COOKING[0], NOTICE[0]]))
     assert found(comparison) == [(NOTICE[0], NOTICE[0])] * 2
@@ -140,7 +170,7 @@ def test_spans_quote_the_documents_and_the_page_keeps_them_whole(tiny, a, b):
     covered = {
         i for span in [*comparison.unmatched_a, *(m.span_a for m in comparison.matches)] for i in range(*span)
     }
-    assert covered >= {i for i, character in enumerate(a) if character.isalnum() and character != "ـ"}
+    assert covered >= {i for i, character in enumerate(a) if character.isalpha() and character != "ـ"}
     page = Page(comparison.to_html("<i>.txt", "b"))
     assert page.documents == [a, b]
     assert page.tags.isdisjoint({"i", "script", "img", "link"})
@@ -175,6 +205,12 @@ def test_the_command_reads_files_as_people_save_them(cli, files, tmp_path, encod
     (tmp_path / "b.txt").write_bytes("\r\n".join(NOTICE).encode(encoding))
     assert files(cli, "b.txt").out == files(cli, "a.txt").out
     assert files(cli, "b.txt").out.startswith("Matched: 100% of A and 100% of B. Matches: 5,")
+
+
+def test_each_file_may_have_its_own_encoding(cli, files, tmp_path):
+    (tmp_path / "b.txt").write_bytes("\n".join(NOTICE).encode("iso-8859-6"))
+    assert files(cli, "b.txt", "--encoding", "utf-8,iso-8859-6").out == files(cli, "a.txt").out
+    assert "give both" in files(cli, "b.txt", "--encoding", "iso-8859-6").err
 
 
 def test_the_command_writes_a_page_or_a_table(cli, files, tmp_path):

@@ -72,7 +72,9 @@ def test_a_stopped_run_resumes_to_the_scores_of_an_unbroken_one(stored, cli, run
 
 
 def test_a_model_is_fine_tuned_as_it_was(stored, cli):
-    assert cli("train", *stored["runs"]["aligned"].split(), "--output_dir", "tuned").status == 0
+    # The epochs tie on dev, and by this measure, which the release used, the first is kept.
+    flags = [*stored["runs"]["aligned"].split(), "--metric_for_best_model", "agreement"]
+    assert cli("train", *flags, "--output_dir", "tuned").status == 0
     assert scores("tuned", stored) == pytest.approx(stored["resumed"]["aligned"], abs=5e-3)
     assert scores("tuned", stored) != pytest.approx(stored["scores"]["aligned"], abs=5e-2)
 

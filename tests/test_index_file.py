@@ -97,6 +97,7 @@ def test_the_command_shows_rows_that_were_made_in_python(cli, tiny, tiny_folder,
     cli("search", TEXTS[0], tmp_path / "index", "--output", tmp_path / "o.jsonl", "--model", tiny_folder)
     row = json.loads((tmp_path / "o.jsonl").read_text())
     assert (row["0"], row["a"], row["b"]) == (list(range(2000)), None, False)
+    assert row["text"] == TEXTS[0]
 
 
 def test_the_default_model_encodes_an_earlier_default_s_index_again(released, tmp_path, monkeypatch, caplog):

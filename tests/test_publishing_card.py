@@ -87,7 +87,7 @@ def test_every_stage_and_its_data_are_credited(card_for):
 def test_licence_follows_the_backbone_and_every_stage_s_data(card_for, backbone, data, licence):
     card = card_for(backbone=backbone, training=[run(data), run("custom")])
     assert card.data.license == licence
-    assert bool(card.data.license_name) == (licence == "other")
+    assert bool(card.data.license_name) == bool(card.data.license_link) == (licence == "other")
     assert ("Not for commercial use" in card.text) == (data == "nsurl2019")
     assert ("share-alike" in card.text) == (backbone == ARABERT)
 

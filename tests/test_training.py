@@ -292,6 +292,23 @@ def test_launch_configs_load():
     ]
 
 
+def test_of_epochs_that_tie_on_dev_the_one_with_the_lowest_error_is_kept(train, tiny_folder, tmp_path):
+    text = SAMPLE[0][0]
+    dev = [(text, text, 5), (text, f"{text} {SAMPLE[1][0]}", 4.9), (text, SAMPLE[2][0], 4.8)]
+    write_csv(tmp_path / "dev.csv", [HEADER, *dev])
+    write_csv(tmp_path / "train.csv", [HEADER, *([a, b, 5] for a, b, _ in SAMPLE[10:40])])
+    flags = ["--train_file", "train.csv", "--dev_file", "dev.csv", "--scale", "0-5", "--output_dir", "out"]
+    train(*flags, start=("--model", tiny_folder))
+    log = [
+        entry for entry in json.loads((tmp_path / "out/run.json").read_text())["log"] if "eval_mse" in entry
+    ]
+    assert [entry["eval_agreement"] for entry in log] == [1, 1]
+    scores = SiameseBert("out", dtype="float32").predict([pair[:2] for pair in dev])
+    error = ((scores - [5, 4.9, 4.8]) ** 2).mean()
+    assert error == pytest.approx(log[1]["eval_mse"], abs=1e-3)
+    assert error < log[0]["eval_mse"] - 0.002
+
+
 def test_the_run_record_holds_the_learning_curve(train, tmp_path):
     train("--output_dir", "out")
     record = json.loads((tmp_path / "out/run.json").read_text())

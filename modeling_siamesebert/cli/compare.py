@@ -1,9 +1,14 @@
 """`siamesebert compare`"""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model
+
+if TYPE_CHECKING:
+    from modeling_siamesebert.search.comparison import Comparison
 
 _HEADER = ["start_a", "end_a", "start_b", "end_b", "a", "b", "kind", "similarity", "differences"]
 _PAGES = (".html", ".htm")
@@ -16,7 +21,7 @@ def register(commands: Commands) -> None:
     add("second", type=Path, metavar="FILE_B", help="another")
     add("--output", type=Path, metavar="FILE", help="a page (.html), or a table of the matches (.csv, .xlsx)")
     add("--threshold", type=float, help="the score from which a sentence alone matches (default: 2.75)")
-    add("--encoding", help="the files' encoding, such as utf-8 or cp1256")
+    add("--encoding", help="both files' encoding, or one for each: utf-8,iso-8859-6")
     add_model_arguments(parser)
     parser.set_defaults(run=run)
 
@@ -28,7 +33,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     paths, output = (arguments.first, arguments.second), arguments.output
     check_destination(output, paths, _PAGES)
-    a, b = (read_document(path, arguments.encoding) for path in paths)
+    first, comma, second = (arguments.encoding or "").partition(",")
+    a, b = map(read_document, paths, (first, second if comma else first))
     comparison = load_model(arguments).compare(a, b, threshold=arguments.threshold)
     if output is None:
         print(comparison)
@@ -37,9 +43,15 @@ def run(arguments: argparse.Namespace) -> None:
         with staged_file(output) as draft:
             draft.write_text(comparison.to_html(*(path.name for path in paths)), encoding="utf-8")
     else:
-        rows = (
-            [*m.span_a, *m.span_b, m.a, m.b, m.kind, round(m.score, 3), "; ".join(map(str, m.differences))]
-            for m in comparison.matches
-        )
-        write_rows(output, _HEADER, rows)
+        write_rows(output, _HEADER, _rows(comparison))
     print(comparison.summary())
+
+
+def _rows(comparison: "Comparison") -> Iterator[list[object]]:
+    for match in comparison.matches:
+        differences = "; ".join(map(str, match.differences))
+        yield [*match.span_a, *match.span_b, match.a, match.b, match.kind, round(match.score, 3), differences]
+    for side, span in comparison.missing():
+        text = comparison.quote(side, span)
+        cells = [None, None, *span, None, text] if side else [*span, None, None, text, None]
+        yield [*cells, "unmatched", None, None]

@@ -75,6 +75,13 @@ def _write_groups(arguments: argparse.Namespace, listed: TextList) -> None:
     model = load_model(arguments)
     groups = find_groups(model, Listed.of(model, listed.texts(model), "texts"), arguments.threshold)
     numbers = {place: number for number, group in enumerate(groups, 1) for place in group}
+    column = joined_header(listed.header, ["group"])[-1]
     rows = ([*row.cells, numbers.get(place)] for place, row in enumerate(listed.rows))
-    write_rows(arguments.output, [*listed.header, joined_header(listed.header, ["group"])[-1]], rows)
-    logger.info("%d of %d rows are in %d groups", len(numbers), len(listed.rows), len(groups))
+    write_rows(arguments.output, [*listed.header, column], rows)
+    logger.info(
+        "Groups: %d, with %d of the %d rows; see the column %r",
+        len(groups),
+        len(numbers),
+        len(listed.rows),
+        column,
+    )

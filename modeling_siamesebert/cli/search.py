@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from modeling_siamesebert.cli.common import Commands, add_model_arguments, load_model, refuse_file_name
 from modeling_siamesebert.cli.lists import joined_header, read_list
+from modeling_siamesebert.data.cells import cell_text
 from modeling_siamesebert.data.options import ReadOptions, add_read_arguments
 from modeling_siamesebert.errors import InputError
 
@@ -70,8 +71,13 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         return
 
-    # An index made in Python may have no rows, or rows that differ in their keys.
+    # An index made in Python may have no rows, rows that differ in their keys, or rows without the text.
     found = list(dict.fromkeys(name for row in index.rows for name in row))
+    lacks_text = not found or any(
+        text and text.strip() not in (cell_text(_cell(value)).strip() for value in row.values())
+        for text, row in zip(index.texts, index.rows, strict=True)
+    )
+    shown = [*map(str, found), *["text"] * lacks_text]
     from modeling_siamesebert.inference.labels import label_name, labels
 
     config = index.model.config
@@ -79,12 +85,12 @@ def run(arguments: argparse.Namespace) -> None:
     rows: list[list[object]] = []
     for cells, matches in zip(asked, results, strict=True):
         for rank, match in enumerate(matches, 1):
-            matched = [_cell(match["row"].get(name)) for name in found] or [match["text"]]
+            matched = [_cell(match["row"].get(name)) for name in found] + [match["text"]] * lacks_text
             score = match["score"]
             rows.append([*cells, *matched, rank, round(score, 3), *labels(config, score).values()])
         if cells and not matches:
-            rows.append([*cells, *[None] * (max(len(found), 1) + len(added))])
-    header = joined_header(header, list(map(str, found)) or ["text"], added)
+            rows.append([*cells, *[None] * len(shown + added)])
+    header = joined_header(header, shown, added)
     write_rows(arguments.output, header, rows, inputs=[arguments.save_index or ""])
 
 

@@ -1,6 +1,6 @@
 """Labelled sentence pairs, as training and evaluation take them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -26,6 +26,18 @@ class Corpus:
     pairs: list[Pair]
     binary: bool = False
     scale: tuple[float, float] = (0.0, MAX_SCORE)
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        texts: Iterable[Sequence[str]],
+        scores: Iterable[float],
+        scale: tuple[float, float] | None,
+    ) -> Self:
+        """Without a `scale`, the labels were binary."""
+        pairs = [Pair(first, second, score) for (first, second), score in zip(texts, scores, strict=True)]
+        return cls(name, pairs, scale is None, scale or (0.0, 1.0))
 
     def __len__(self) -> int:
         return len(self.pairs)

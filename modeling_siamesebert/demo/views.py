@@ -38,10 +38,12 @@ STYLE = (
 .sb .note { opacity: .75; }
 .sb[role=alert] { padding: 1rem; border: 1px solid var(--error-border-color); border-radius: 8px; }
 .sb .level {
-  display: grid; grid-template-columns: 1.5rem minmax(0, 1fr) minmax(2rem, 25%) 2.5rem; gap: .5rem;
-  align-items: center; max-width: 40rem; margin: .3rem auto; text-align: start;
+  display: grid; grid-template-columns: 1rem minmax(0, 1fr) 15% 2rem; gap: .4rem;
+  align-items: center; max-width: 26rem; margin: auto; padding: .2rem 0; text-align: start;
+  border-top: 1px solid var(--border-color-primary);
 }
-.sb .level bdi { display: inline-block; }
+.sb .level p { margin: 0; text-align: right; }
+.sb .level [lang=en] { font-size: .8rem; opacity: .75; }
 .sb .bar { height: .7rem; border-radius: 4px; background: var(--border-color-primary); }
 .sb .bar div { height: 100%; border-radius: 4px; background: #0d9488; }
 """
@@ -68,12 +70,13 @@ def score(value: float) -> str:
 def levels(probabilities: list[float], values: list[float]) -> str:
     """A bar for each level, named by the score that it stands for."""
     rows = (
-        f'<div class="level"><span>{round(value, 1):g}</span><span>{both(*MEANINGS[int(value + 0.5)])}</span>'
+        f'<div class="level"><span>{round(value, 1):g}</span>'
+        f"<div>{_lines(*MEANINGS[int(value + 0.5)])}</div>"
         f'<div class="bar"><div style="width: {chance:.1%}"></div></div>'
         f'<span class="chance" dir="ltr">{chance:.0%}</span></div>'
         for value, chance in reversed(list(zip(values, probabilities, strict=True)))
     )
-    return _section(both("احتمال كل مستوى", "Level probabilities"), "".join(rows))
+    return _section(both("توزيع الدرجة على المستويات", "The score, spread over the levels"), "".join(rows))
 
 
 def reason(texts: tuple[str, str], why: Explanation) -> str:

@@ -28,6 +28,7 @@ class Contrast(NamedTuple):
     """By the name of each metric: the baseline's figure, and the model's less the baseline's."""
 
     name: str
+    threshold: float | None
     metrics: dict[str, tuple[Estimate, Estimate]]
 
     def to_dict(self) -> dict[str, Any]:
@@ -49,6 +50,7 @@ def contrast(baseline: Baseline, corpus: Corpus, scores: np.ndarray, threshold: 
         compared["f1"] = f1_at(0.5), scores >= threshold, theirs >= baseline.threshold
     return Contrast(
         baseline.name,
+        baseline.threshold,
         {
             name: (
                 estimate(statistic, other, corpus.scores),

@@ -1,18 +1,21 @@
 """Fits a model's scores to the user's own labels, and leaves its weights alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from modeling_siamesebert.data.corpora.splitting import linked_groups
 from modeling_siamesebert.data.pairs import Corpus
+from modeling_siamesebert.data.reading.labels import to_scores
 from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.evaluation.metrics import Estimate, best_threshold, estimate, f1_at, rmse, roc_auc
 from modeling_siamesebert.inference.labels import MARK, MATCH, MarkLine, marks
 from modeling_siamesebert.inference.siamesebert import SiameseBert
+from modeling_siamesebert.inference.texts import as_list
 
 FEWEST_PAIRS, _FEWEST_OF_A_LABEL = 20, 5
 _FOLDS = 5
@@ -52,23 +55,29 @@ class Calibration:
         return "\n".join(
             [
                 self.rule,
-                f"{self.measure} on {self.pairs:,} pairs, cross-validated in {_FOLDS} folds {folds}:",
+                f"{self.measure} ({'higher' if self.measure == 'F1' else 'lower'} is better) "
+                f"on {self.pairs:,} pairs, cross-validated in {_FOLDS} folds {folds}:",
                 *(f"{name:<15}{figure}" for name, figure in figures.items() if figure),
             ]
         )
 
 
-def calibrate(model: SiameseBert, corpus: Corpus) -> Calibration:
+def calibrate(
+    model: SiameseBert, labelled: Corpus | Iterable[Sequence[Any]], scale: str | None = None
+) -> Calibration:
     """Give `model` a threshold if the labels are binary, and otherwise a line from its scores to the marks.
 
     Args:
         model: It is changed in place. Save it to keep the calibration.
-        corpus: Labelled pairs, from `read_corpus`. Fifty are enough.
+        labelled: Rows of two texts and a label, as a list or a DataFrame; or what `read_corpus` returns.
+            Fifty are enough.
+        scale: The range of the rows' marks, such as `"0-20"`.
 
     Example:
-        >>> print(calibrate(model, read_corpus("marked.csv", ReadOptions(scale="0-10"))))
+        >>> print(calibrate(model, [(reference, answer, 15), ...], scale="0-20"))
         >>> model.predict_marks([(reference, answer)])
     """
+    corpus = labelled if isinstance(labelled, Corpus) else _as_corpus(labelled, scale)
     check_labels(corpus)
     scores, gold = model.predict(corpus.texts).astype(float), np.array(corpus.labels)
     if not (roc_auc(scores, gold) > 0.5 if corpus.binary else fit_line(scores, gold, corpus.scale).slope > 0):
@@ -98,6 +107,15 @@ def calibrate(model: SiameseBert, corpus: Corpus) -> Calibration:
     return Calibration(
         rule, "F1" if corpus.binary else "RMSE", after, before, guess, len(corpus), share_texts
     )
+
+
+def _as_corpus(labelled: Iterable[Sequence[Any]], scale: str | None) -> Corpus:
+    name, expected = "labelled", "rows of two texts and a label"
+    rows = [as_list(row, name, expected) for row in as_list(labelled, name, expected)]
+    if {len(row) for row in rows} != {3}:
+        raise InputError(f"{name} must be {expected}")
+    scores, ends = to_scores(name, [(number, row[2]) for number, row in enumerate(rows, 1)], scale)
+    return Corpus.of(name, [row[:2] for row in rows], scores, ends)
 
 
 def check_labels(corpus: Corpus) -> None:

@@ -1,6 +1,7 @@
 """A model's results on one corpus: as text, as JSON and as a folder of files."""
 
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from modeling_siamesebert.evaluation.metrics import Estimate, estimate, rmse, st
 from modeling_siamesebert.inference.labels import MARK, label_name, marks
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.storage import staged_folder
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
 METRIC_NAMES = {"pearson": "Pearson", "spearman": "Spearman", "mse": "MSE", "roc_auc": "ROC-AUC", "f1": "F1"}
@@ -41,7 +44,8 @@ class Evaluation:
             _line(METRIC_NAMES[name], value, *compared.get(name, ())) for name, value in self.metrics.items()
         ]
         if self.threshold is not None:
-            lines.append(f"{'Threshold':<10}{self.threshold:.3f}")
+            thresholds = self.threshold, self.baseline and self.baseline.threshold
+            lines.append(_line("Threshold", *(f"{value:.3f}" for value in thresholds if value is not None)))
         elif self.corpus.binary:
             lines.append(f"{'F1':<10}needs a threshold: pass --threshold, or calibrate on binary labels")
         return "\n".join(lines)
@@ -114,5 +118,11 @@ def evaluate_model(
         line = marks(model.config)
         if corpus.scale == (line.low, line.high):
             metrics["mark_rmse"] = estimate(rmse, line(scores), corpus.labels)
+        else:
+            logger.warning(
+                "The model marks from %g to %g and this data does not, so its marks are not judged",
+                line.low,
+                line.high,
+            )
     compared = contrast(baseline, corpus, scores, threshold) if baseline else None
     return Evaluation(corpus, scores, metrics, threshold, compared)

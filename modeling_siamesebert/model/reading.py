@@ -77,7 +77,7 @@ class Reading(NamedTuple):
     arabic: float  # The share of Arabic among its Arabic and Latin letters.
 
 
-def sentence_starts(text: str) -> list[int]:
+def sentence_starts(text: str, shortest: int = _SHORTEST_SENTENCE) -> list[int]:
     """Where each sentence but the first begins."""
     stops = [
         end.end()
@@ -90,7 +90,7 @@ def sentence_starts(text: str) -> list[int]:
             spaces = [space.start() for space in islice(_SPACE.finditer(text, starts[-1]), _LONGEST_SENTENCE)]
             pause = _PAUSE.search(text, spaces[len(spaces) // 4], spaces[-1])
             starts.append(pause.end() if pause else spaces[len(spaces) // 2])
-        if text.count(" ", starts[-1], stop) >= _SHORTEST_SENTENCE:
+        if text.count(" ", starts[-1], stop) >= shortest:
             starts.append(stop)
     return starts[1:-1]
 

@@ -61,22 +61,31 @@ class Comparison:
     marks_a: list[Mark] = field(repr=False)
     marks_b: list[Mark] = field(repr=False)
 
+    def missing(self) -> list[tuple[int, Span]]:
+        """The unmatched sentences of a document that is mostly matched, each with its side: 0 or 1.
+
+        In a translation or a revision, these were dropped or added.
+        """
+        sides = (self.coverage_a, self.unmatched_a), (self.coverage_b, self.unmatched_b)
+        return [
+            (side, span) for side, (share, spans) in enumerate(sides) if share >= _MOSTLY for span in spans
+        ]
+
+    def quote(self, side: int, span: Span) -> str:
+        """On one line."""
+        return _one_line((self.text_a, self.text_b)[side][slice(*span)])
+
     def summary(self) -> str:
         differing = sum(bool(match.differences) for match in self.matches)
         return (
             f"Matched: {percent(self.coverage_a)} of A and {percent(self.coverage_b)} of B. "
-            f"Matches: {len(self.matches):,}, of which {differing:,} with differences."
+            f"Matches: {len(self.matches):,}, of which {differing:,} with differences. "
+            f"Sentences without a match: {len(self.unmatched_a):,} in A and {len(self.unmatched_b):,} in B."
         )
 
     def __str__(self) -> str:
-        parts = [self.summary(), *map(str, self.matches)]
-        for name, text, coverage, unmatched in (
-            ("A", self.text_a, self.coverage_a, self.unmatched_a),
-            ("B", self.text_b, self.coverage_b, self.unmatched_b),
-        ):
-            if coverage >= _MOSTLY:
-                parts += [f"only in {name}: {_one_line(text[start:end])}" for start, end in unmatched]
-        return "\n\n".join(parts)
+        missing = (f"only in {'AB'[side]}: {self.quote(side, span)}" for side, span in self.missing())
+        return "\n\n".join([self.summary(), *map(str, self.matches), *missing])
 
     def to_html(self, name_a: str = "A", name_b: str = "B") -> str:
         """One page that needs no other file: the documents side by side, under these names.

@@ -21,9 +21,10 @@ STYLE = (
 .sb .sides > * { min-width: 0; overflow-wrap: anywhere; }
 .sb .document { max-height: 70vh; overflow-y: auto; padding: .5rem 1rem; border: 1px solid #8886; }
 .sb .copied { background: #3b82f640; }
-.sb .reworded, .sb .translated { background: #14b8a640; }
+.sb .reworded { background: #a855f733; }
+.sb .translated { background: #14b8a640; }
 .sb .document :target { outline: 2px solid #d97706; scroll-margin: 4rem; }
-.sb .number { font-size: .75em; padding: 0 .3em; unicode-bidi: isolate; }
+.sb .number { color: inherit; font-size: .85em; font-weight: 700; padding: .3em .6em; unicode-bidi: isolate; }
 .sb .legend > span { display: inline-block; margin: .15rem; padding: 0 .5em; border-radius: 3px; }
 .sb .finding { border-top: 1px solid #8886; padding: .5rem 0; }
 """
@@ -76,6 +77,7 @@ def view(comparison: Comparison, *titles: str) -> str:
         for side, (title, share) in enumerate(zip(titles, coverages, strict=True))
     )
     findings = [_finding(n, match) for n, match in enumerate(comparison.matches, 1) if match.differences]
+    findings += [_missing(side, comparison.quote(side, span)) for side, span in comparison.missing()]
     none = (
         f"<p>{both('لم يعثر على اختلاف في الجمل المتقابلة', 'None was found in the matched sentences')}</p>"
     )
@@ -125,3 +127,15 @@ def _finding(number: int, match: SentenceMatch) -> str:
         for side, text in zip("ab", (match.a, match.b), strict=True)
     )
     return f'<div class="finding">{reasons}<div class="sides">{sides}</div></div>'
+
+
+def _missing(side: int, text: str) -> str:
+    caption = (
+        ("في النص الأول فقط", "only in the first text"),
+        ("في النص الثاني فقط", "only in the second text"),
+    )
+    quote = f'<div class="text" dir="{direction(text)}">{escape(text)}</div>'
+    cells = [quote, "<div></div>"][:: -1 if side else 1]
+    return (
+        f'<div class="finding"><p>{both(*caption[side])}</p><div class="sides">{"".join(cells)}</div></div>'
+    )

@@ -15,6 +15,7 @@ KINDS = {
 }
 # A difference is underlined too, for those who do not see its colour.
 STYLE = """
+.sb bdi[lang] { display: inline-block; text-decoration: inherit; }
 .sb mark { color: inherit; background: none; border-radius: 3px; }
 .sb .matched { background: #14b8a640; }
 .sb .unmatched { background: #f59e0b40; text-decoration: underline dotted; text-underline-offset: .4em; }
@@ -48,5 +49,10 @@ def marked(text: str, marks: Iterable[Mark], start: int = 0, end: int | None = N
 
 
 def difference(found: Difference) -> str:
-    quotes = (f'<bdi dir="{direction(side)}">«{escape(side)}»</bdi>' if side else "—" for side in found[1:])
-    return f'{both(*KINDS[found.kind])}<br><span dir="rtl">{" ↔ ".join(quotes)}</span>'
+    first, second = (
+        f'<bdi dir="{direction(side)}">«{escape(side)}»</bdi>' if side else "—" for side in found[1:]
+    )
+    return (
+        f"<b>{both(*KINDS[found.kind])}</b><br>"
+        f"{both('في الأول', 'in the first')} {first}<br>{both('في الثاني', 'in the second')} {second}"
+    )

@@ -13,6 +13,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 
 from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.errors import InputError, first_line
+from modeling_siamesebert.evaluation.metrics import mse
 from modeling_siamesebert.evaluation.trainer_metric import SimilarityMetric
 from modeling_siamesebert.inference.hardware import has_gpu, has_native_bfloat16
 from modeling_siamesebert.inference.siamesebert import SiameseBert
@@ -27,7 +28,7 @@ from modeling_siamesebert.training.start import starting_model
 _DEFAULTS = {
     "eval_strategy": "epoch",
     "logging_strategy": "epoch",
-    "metric_for_best_model": "agreement",
+    "metric_for_best_model": "standing",
     "save_total_limit": 2,
     "per_device_eval_batch_size": 64,
     "report_to": "none",
@@ -150,7 +151,10 @@ def _parameter_groups(
 
 
 def dev_metrics(corpora: list[Corpus], scores: np.ndarray) -> dict[str, float]:
-    """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary."""
+    """Means over the corpora, whose scales differ. `agreement` is Spearman, or ROC-AUC if binary.
+
+    `standing` is the same, but that a tie, which a small dev set often gives, goes to the lower error.
+    """
     metric = SimilarityMetric(keep_in_memory=True, experiment_id=uuid.uuid4().hex)
     parts = np.split(scores, np.cumsum([len(corpus) for corpus in corpora])[:-1])
     results = [
@@ -163,4 +167,6 @@ def dev_metrics(corpora: list[Corpus], scores: np.ndarray) -> dict[str, float]:
     names = dict.fromkeys(name for result in results for name in result)
     means = {name: float(np.mean([result[name] for result in results if name in result])) for name in names}
     # Rounded down, so that a CPU's last bits cannot make a tie beat an earlier checkpoint.
-    return means | {"agreement": math.floor(means["agreement"] * 1e9 + 1e-3) / 1e9}
+    agreement = math.floor(means["agreement"] * 1e9 + 1e-3) / 1e9
+    error = round(float(mse(scores, np.concatenate([corpus.scores for corpus in corpora]))), 3)
+    return means | {"agreement": agreement, "standing": agreement - 1e-8 * error}

@@ -20,7 +20,10 @@ def read_document(path: Path, encoding: str | None = None) -> str:
     if path.suffix.lower() in _OTHER_KINDS:
         raise InputError(f"{path} is not plain text; save it as a .txt file")
     check_length(path.stat().st_size // _MOST_BYTES_A_CHARACTER, path)
-    text = "".join(TextFile(path, encoding or detect_encoding(path)).lines())
+    try:
+        text = "".join(TextFile(path, encoding or detect_encoding(path)).lines())
+    except InputError as error:
+        raise InputError(f"{error} (if the two files differ in that, give both: utf-8,iso-8859-6)") from error
     check_length(len(text), path)
     if "\0" in text:
         raise InputError(f"{path} is not plain text; save it as UTF-8 or pass its --encoding")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from modeling_siamesebert.data.cells import Record, cell_text, filled_width
 from modeling_siamesebert.data.options import ReadOptions
-from modeling_siamesebert.data.pairs import Corpus, Pair
+from modeling_siamesebert.data.pairs import Corpus
 from modeling_siamesebert.errors import InputError
 
 from .columns import Columns, is_sts_benchmark_row, split_packed
@@ -170,5 +170,4 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS, *, quiet: 
         scores, ends = to_scores(rows.name, labels, options.scale or rows.columns.layout_scale())
     if not quiet:
         logger.info("%s, with the labels in column %s", rows.compared, rows.columns.name(column))
-    pairs = [Pair(first, second, score) for (first, second), score in zip(texts, scores, strict=True)]
-    return Corpus(str(source), pairs, ends is None, ends or (0.0, 1.0))
+    return Corpus.of(str(source), texts, scores, ends)
