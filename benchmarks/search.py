@@ -109,7 +109,7 @@ def retrieval() -> None:
         for statistic in statistics
     ]
     header = [f"1,000 queries, {len(texts):,} texts", "recall@1", f"MRR@{DEPTH}"]
-    print_table(header, [*rows, ["first less last", *gaps]])
+    print_table(header, [*rows, ["SiameseBERT less semantic_search", *gaps]])
 
 
 def mining() -> None:

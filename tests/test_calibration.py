@@ -7,6 +7,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from conftest import SAMPLE, write_csv
 
 from modeling_siamesebert import (
@@ -132,6 +133,17 @@ def test_training_drops_a_calibration_and_reports_the_error(cli, model, scores, 
         in cli("train", "--train_file", file, "--scale", "0-5", *flags).out
     )
     assert SiameseBert(tmp_path / "out").config.calibration is None
+
+
+def test_a_user_s_own_training_step_clears_what_no_longer_holds(model, scores):
+    calibrate(model, [(*pair, score) for pair, score in zip(PAIRS, scores, strict=True)], "0-5")
+    model.config.threshold, model.config.provenance["results"] = 3, ["measured"]
+    batch = {**model.tokenizer(*PAIRS[0], return_tensors="pt"), "labels": torch.tensor([4.0])}
+    model.model(**batch)
+    assert model.config.calibration
+    model.model.train()(**batch)
+    assert (model.config.calibration, model.config.threshold) == (None, None)
+    assert "results" not in model.config.provenance
 
 
 def test_the_default_model_prints_f1_and_only_the_score(cli, tmp_path):

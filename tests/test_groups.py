@@ -2,12 +2,15 @@
 
 import csv
 import io
+import json
+import pickle
+from dataclasses import asdict
 from itertools import combinations
 
 import pytest
 from conftest import write_csv
 
-from modeling_siamesebert import deduplicate
+from modeling_siamesebert import InputError, deduplicate
 
 QUESTIONS = [
     "كيف أغير كلمة المرور؟",
@@ -35,6 +38,16 @@ def test_any_two_texts_of_a_group_match_where_the_texts_form_a_chain(real, thres
     assert len(places := [place for group in groups for place in group]) == len(set(places))
     pairs = [(texts[a], texts[b]) for group in groups for a, b in combinations(group, 2)]
     assert real.predict(pairs).min() > threshold - 0.005
+
+
+def test_a_result_is_stored_without_its_model(tiny):
+    result = deduplicate(tiny, QUESTIONS)
+    assert json.loads(json.dumps(asdict(result))).keys() == {"kept", "dropped"}
+    with pytest.raises(InputError, match="before copying"):
+        _ = pickle.loads(pickle.dumps(result)).groups
+    groups = result.groups
+    assert len(stored := pickle.dumps(result)) < 1000
+    assert pickle.loads(stored).groups == groups
 
 
 def test_the_command_numbers_the_groups_and_drops_nothing(cli, tmp_path):

@@ -1,10 +1,11 @@
 """Removes texts that repeat an earlier one or, given a threshold, say what it says."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from modeling_siamesebert.errors import InputError
 from modeling_siamesebert.inference.siamesebert import SiameseBert
 from modeling_siamesebert.search.groups import Groups, find_groups
 from modeling_siamesebert.search.matching import Listed, Matcher
@@ -30,7 +31,14 @@ class Deduplication:
 
     kept: tuple[int, ...]
     dropped: tuple[Duplicate, ...]
-    _find_groups: Callable[[], Groups] = field(repr=False, compare=False)
+    # No field, since it holds the model, which `asdict` and a pickle would then copy.
+    group_finder: InitVar[Callable[[], Groups] | None] = None
+
+    def __post_init__(self, group_finder: Callable[[], Groups] | None) -> None:
+        vars(self)["_find_groups"] = group_finder
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_find_groups": None}
 
     @cached_property
     def groups(self) -> Groups:
@@ -39,7 +47,9 @@ class Deduplication:
         Any two texts of a group score the threshold or more, with no difference. Without a threshold
         that is 4, or a calibrated model's own. A reference takes no part.
         """
-        return self._find_groups()
+        if (find := vars(self)["_find_groups"]) is None:
+            raise InputError("a copy of a result has no model; read `groups` before copying or pickling it")
+        return find()
 
 
 def deduplicate(
