@@ -8,8 +8,17 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from conftest import SAMPLE
+from sentence_transformers import SentenceTransformer
 
-from modeling_siamesebert import InputError, SearchIndex, SiameseBert
+from modeling_siamesebert import (
+    InputError,
+    SearchIndex,
+    SiameseBert,
+    calibrate,
+    export_embeddings,
+    export_model,
+)
 
 FOLDERS = ["aligned", "paper", "export", "finished"]
 
@@ -77,6 +86,23 @@ def test_a_model_is_fine_tuned_as_it_was(stored, cli):
     assert cli("train", *flags, "--output_dir", "tuned").status == 0
     assert scores("tuned", stored) == pytest.approx(stored["resumed"]["aligned"], abs=5e-3)
     assert scores("tuned", stored) != pytest.approx(stored["scores"]["aligned"], abs=5e-2)
+
+
+@pytest.mark.parametrize("name", ["aligned", "paper"])
+def test_a_model_takes_on_the_newer_jobs(stored, name):
+    model, rows = SiameseBert(name, dtype="float32"), [row[:2] for row in SAMPLE[:30]]
+    texts = [first for first, _ in rows[:4]]
+    export_embeddings(model, f"{name}-vectors")
+    assert SentenceTransformer(f"{name}-vectors").encode(texts) == pytest.approx(
+        model.encode(texts), abs=1e-5
+    )
+    assert model.compare(" ".join(texts), " ".join(texts[::-1]), threshold=1.1).matches
+    marks = 2 * model.predict(rows)
+    calibrate(model, [(*pair, mark) for pair, mark in zip(rows, marks, strict=True)], "0-10")
+    export_model(model, f"{name}-grader")
+    assert SiameseBert(f"{name}-grader", dtype="float32").predict_marks(rows) == pytest.approx(
+        marks, abs=1e-3
+    )
 
 
 def test_a_recipe_trains_and_a_finished_run_is_still_protected(stored, cli):

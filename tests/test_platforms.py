@@ -100,8 +100,9 @@ def test_without_a_launcher_one_gpu_trains_and_the_command_for_all_is_shown(cli,
     monkeypatch.setattr(TrainingArguments, "__post_init__", found_gpus)
     monkeypatch.setattr(TrainingArguments, "_setup_devices", None)
     monkeypatch.setattr("modeling_siamesebert.training.run.train", report)
-    result = cli("train", "--fp16", "--output_dir", "my run")
+    result = cli("train", "--fp16", "--output_dir", "my run", "--hub_token=hf_secret")
     assert result.out == "1\n"
+    assert "hf_secret" not in result.err
     assert "--num_processes 4 -m modeling_siamesebert.cli train --fp16 --output_dir 'my run'" in result.err
 
 

@@ -62,7 +62,9 @@ def _name_idle_gpus(settings: "Settings", arguments: Sequence[str]) -> None:
         and (gpus := torch.cuda.device_count()) > 1
     ):
         launch = f"accelerate launch --multi_gpu --num_processes {gpus} -m modeling_siamesebert.cli train"
-        logger.info("Training on one of %d GPUs. To use all:  %s %s", gpus, launch, shlex.join(arguments))
+        token = settings.trainer.get("hub_token")
+        shown = (argument.replace(token, "TOKEN") if token else argument for argument in arguments)
+        logger.info("Training on one of %d GPUs. To use all:  %s %s", gpus, launch, shlex.join(shown))
 
 
 def _checked_target(settings: "Settings") -> "Target":

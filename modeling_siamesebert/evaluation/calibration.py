@@ -150,6 +150,6 @@ def _folds(corpus: Corpus) -> tuple[list[tuple[np.ndarray, np.ndarray]], bool]:
 
 
 def fit_line(scores: np.ndarray, gold: np.ndarray, scale: tuple[float, float]) -> MarkLine:
-    """Least squares. A freer curve did no better on any dev set, and worse on 50 pairs."""
+    """Least squares. A freer curve does no better on many pairs, and worse on 50."""
     slope = max(np.cov(scores, gold, ddof=0)[0, 1] / max(scores.var(), 1e-9), 0.0)
     return MarkLine(float(gold.mean() - slope * scores.mean()), float(slope), *scale)

@@ -35,7 +35,8 @@ def has_gpu() -> bool:
     if not torch.cuda.is_available():
         return False
     try:
-        _tried("cuda")
+        # This process's own, or every rank would take memory on the first.
+        _tried(f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}")
     except _DEVICE_ERRORS as error:
         logger.warning("Using the CPU, since this PyTorch cannot run on the GPU: %s", first_line(error))
         return False
