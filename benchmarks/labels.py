@@ -5,7 +5,6 @@ python benchmarks/labels.py [--model NAME]
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.isotonic import IsotonicRegression
 from suite_sets import dev_sets
 
 from modeling_siamesebert import SiameseBert, load_corpus
-from modeling_siamesebert.evaluation.calibration import Fit, cross_validated, fit_line
+from modeling_siamesebert.evaluation.calibration import Fit, cross_validated, fit_line, folds_of
 from modeling_siamesebert.evaluation.metrics import f1_at, rmse
 
 THRESHOLDS = np.arange(2, 4.01, 0.25)
@@ -45,14 +44,16 @@ def shapes(model: SiameseBert) -> None:
     for dev in dev_sets():
         if dev.corpus is None or dev.corpus.binary:
             continue
-        corpus = replace(dev.corpus, name=dev.name, scale=(0, 5))
+        corpus, folds = dev.corpus, folds_of(dev.corpus)[0]
         scores, gold = model.predict(corpus.texts).astype(float), np.array(corpus.scores)
         errors = [rmse(scores, gold)]
-        errors += [rmse(cross_validated(corpus, scores, fit), gold) for fit in fits.values()]
+        errors += [rmse(cross_validated(folds, scores, gold, fit), gold) for fit in fits.values()]
         for fit in fits.values():
             few = on_few(fit, np.random.default_rng(0).permutation)
-            errors.append(np.mean([rmse(cross_validated(corpus, scores, few), gold) for _ in range(DRAWS)]))
-        rows.append([corpus.name, *errors])
+            errors.append(
+                np.mean([rmse(cross_validated(folds, scores, gold, few), gold) for _ in range(DRAWS)])
+            )
+        rows.append([dev.name, *errors])
     print_table(["RMSE", "as it is", *fits, *(f"{name}, from {FEW} pairs" for name in fits)], rows)
 
 

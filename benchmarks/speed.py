@@ -26,7 +26,7 @@ from modeling_siamesebert.data.corpora.catalogue import load_corpus
 from modeling_siamesebert.data.writing import write_rows
 from modeling_siamesebert.evaluation.baseline import similarities
 from modeling_siamesebert.evaluation.metrics import pearson, spearman
-from modeling_siamesebert.inference.loading import SHIPPED
+from modeling_siamesebert.inference.loading import SHIPPED, load
 
 COMMAND = [sys.executable, "-m", "modeling_siamesebert.cli"]
 PAIR = ("وصل القطار متأخرا", "تأخر وصول القطار")
@@ -194,11 +194,8 @@ def precision() -> None:
     names = ("semeval2017-msrvid", "semeval2017-msrpar-en", "semrel-arq-dev", "ans-dev", "stsb-dev")
     rows = []
     for name in [*SHIPPED, *BACKBONES]:
-        exact = (
-            SiameseBert(name) if name in SHIPPED else SiameseBert.from_model(*from_backbone(BACKBONES[name]))
-        )
-        exact = SiameseBert.from_model(exact.model, exact.tokenizer)
-        ours = SiameseBert.from_model(exact.model, exact.tokenizer, None)
+        loaded = load(name) if name in SHIPPED else from_backbone(BACKBONES[name])
+        ours, exact = (SiameseBert.from_model(*loaded, dtype) for dtype in (None, "float32"))
         for corpus in map(load_corpus, names if name in SHIPPED else names[:1]):
             quick, slow, gold = (
                 ours.predict(corpus.texts),

@@ -21,26 +21,24 @@ class Shown(NamedTuple):
 
 
 def show(model: SiameseBert, texts: tuple[str, str]) -> Shown:
-    try:
-        return _refusal(model, texts) or _result(model, texts)
-    except InputError as error:
-        return Shown(views.refusal("تعذرت مقارنة هذين النصين.", f"These texts cannot be compared: {error}."))
-
-
-def _refusal(model: SiameseBert, texts: tuple[str, str]) -> Shown | None:
+    lengths = []
     for text, (arabic, english) in zip(texts, views.SIDES, strict=True):
         if len(text) > MAX_CHARACTERS:
             limit = f"{MAX_CHARACTERS:,}"
             message = f"{arabic} أطول من {limit} حرف.", f"The {english.lower()} has over {limit} characters."
             return Shown(views.refusal(*message))
-        if not model.tokenizer.tokenize(text, verbose=False):
+        lengths.append(len(model.tokenizer.tokenize(text, verbose=False)))
+        if not lengths[-1]:
             return Shown(views.refusal(f"{arabic} فارغ.", f"The {english.lower()} is empty."))
-    return None
+    try:
+        return _result(model, texts, max(lengths))
+    except InputError as error:
+        return Shown(views.refusal("تعذرت مقارنة هذين النصين.", f"These texts cannot be compared: {error}."))
 
 
-def _result(model: SiameseBert, texts: tuple[str, str]) -> Shown:
+def _result(model: SiameseBert, texts: tuple[str, str], tokens: int) -> Shown:
+    """`tokens` is the length of the longer text."""
     config = model.config
-    tokens = max(len(model.tokenizer.tokenize(text, verbose=False)) for text in texts)
     if tokens > config.max_tokens:
         message = "النصان أطول من أن يعطيا درجة واحدة.", "The texts are too long for one score."
         return Shown(views.note(*message), views.documents(model.compare(*texts)))

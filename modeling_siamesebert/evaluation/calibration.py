@@ -20,6 +20,7 @@ from modeling_siamesebert.inference.texts import as_list
 FEWEST_PAIRS, _FEWEST_OF_A_LABEL = 20, 5
 _FOLDS = 5
 
+Folds = list[tuple[np.ndarray, np.ndarray]]  # For each: the pairs to fit to, and those to predict.
 Predict = Callable[[np.ndarray], np.ndarray]
 Fit = Callable[[np.ndarray, np.ndarray], Predict]
 
@@ -84,8 +85,8 @@ def calibrate(
         raise InputError(
             f"{corpus.name}: the labels do not rise with the scores; check that a higher label means closer"
         )
-    held_out = partial(cross_validated, corpus, scores)
-    config, share_texts = model.config, _folds(corpus)[1]
+    config, (folds, share_texts) = model.config, folds_of(corpus)
+    held_out = partial(cross_validated, folds, scores, gold)
     if corpus.binary:
         f1 = f1_at(0.5)
         before = None if config.threshold is None else estimate(f1, scores >= config.threshold, gold)
@@ -128,16 +129,16 @@ def check_labels(corpus: Corpus) -> None:
         raise InputError(f"{corpus.name}: calibration needs {_FEWEST_OF_A_LABEL} or more pairs of each label")
 
 
-def cross_validated(corpus: Corpus, scores: np.ndarray, fit: Fit) -> np.ndarray:
+def cross_validated(folds: Folds, scores: np.ndarray, gold: np.ndarray, fit: Fit) -> np.ndarray:
     """Each pair's label, as predicted by a fit to the other folds."""
-    gold, predicted = np.array(corpus.labels), np.empty(len(corpus))
-    for seen, unseen in _folds(corpus)[0]:
+    predicted = np.empty(len(gold))
+    for seen, unseen in folds:
         predicted[unseen] = fit(scores[seen], gold[seen])(scores[unseen])
     return predicted
 
 
-def _folds(corpus: Corpus) -> tuple[list[tuple[np.ndarray, np.ndarray]], bool]:
-    """Pairs linked by a text, as all answers to one question are, stay together if they can."""
+def folds_of(corpus: Corpus) -> tuple[Folds, bool]:
+    """The folds, and whether they share texts. Pairs linked by a text stay together if they can."""
     gold = np.array(corpus.scores)
     splitter = (StratifiedGroupKFold if corpus.binary else GroupKFold)(_FOLDS)
     groups = linked_groups(corpus)

@@ -47,7 +47,7 @@ class Evaluation:
             thresholds = self.threshold, self.baseline and self.baseline.threshold
             lines.append(_line("Threshold", *(f"{value:.3f}" for value in thresholds if value is not None)))
         elif self.corpus.binary:
-            lines.append(f"{'F1':<10}needs a threshold: pass --threshold, or calibrate on binary labels")
+            lines.append(_line("F1", "needs a threshold: pass --threshold, or calibrate on binary labels"))
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:

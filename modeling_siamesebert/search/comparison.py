@@ -32,7 +32,7 @@ class SentenceMatch(NamedTuple):
 
     def __str__(self) -> str:
         heading = f"{self.score:.2f} {self.kind}" + "".join(f"; {found}" for found in self.differences)
-        return f"{heading}\n  A: {_one_line(self.a)}\n  B: {_one_line(self.b)}"
+        return f"{heading}\n  A: {one_line(self.a)}\n  B: {one_line(self.b)}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Comparison:
 
     def quote(self, side: int, span: Span) -> str:
         """On one line."""
-        return _one_line((self.text_a, self.text_b)[side][slice(*span)])
+        return one_line((self.text_a, self.text_b)[side][slice(*span)])
 
     def summary(self) -> str:
         differing = sum(bool(match.differences) for match in self.matches)
@@ -103,5 +103,5 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())

@@ -6,7 +6,7 @@ from html import escape
 from itertools import pairwise
 
 from modeling_siamesebert.search import marked_text
-from modeling_siamesebert.search.comparison import Comparison, SentenceMatch, percent
+from modeling_siamesebert.search.comparison import Comparison, SentenceMatch, one_line, percent
 from modeling_siamesebert.search.marked_text import both, difference, direction, marked
 
 _KINDS = {"copied": "منسوخة", "reworded": "معاد صوغها", "translated": "مترجمة"}
@@ -123,7 +123,7 @@ def _finding(number: int, match: SentenceMatch) -> str:
     reasons = "".join(f"<p>{difference(found)}</p>" for found in match.differences)
     sides = "".join(
         f'<div class="text" dir="{direction(text)}"><a class="number" href="#{side}{number}">{number}</a>'
-        f"{escape(' '.join(text.split()))}</div>"
+        f"{escape(one_line(text))}</div>"
         for side, text in zip("ab", (match.a, match.b), strict=True)
     )
     return f'<div class="finding">{reasons}<div class="sides">{sides}</div></div>'
